@@ -1,0 +1,385 @@
+/* bloomgate: filters that answer "definitely not" or "maybe".
+ *
+ *     bg_filter *seen;
+ *     if (bg_create(&(bg_options){.capacity = 10000000, .fp_rate = 0.01}, &seen) != BG_OK)
+ *         fprintf(stderr, "%s\n", bg_last_error()->message);
+ *     bg_add(seen, url, size);
+ *     if (!bg_may_contain(seen, url, size)) { ... definitely new ... }
+ *     bg_free(seen);
+ *
+ * Ownership  A call keeps no pointer that it is given, unless it says so. Names that the library
+ *            returns are constants.
+ * Threads    Any number of threads may make calls that take a const filter. A call that takes a
+ *            changeable filter needs it to itself, unless the filter is `concurrent`.
+ * Failures   A call that can fail returns a bg_status, and bg_last_error() says why. It leaves the
+ *            filter as it was, except that a batch keeps the keys before the one that failed. The
+ *            library never prints, exits or starts a thread unasked.
+ */
+#ifndef BLOOMGATE_H
+#define BLOOMGATE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BG_VERSION "0.1.0"
+
+#ifndef BG_API
+#define BG_API __attribute__((visibility("default")))
+#endif
+#define BG_MUST_CHECK __attribute__((warn_unused_result))
+
+/* ---- Failures ------------------------------------------------------------------------------- */
+
+typedef enum bg_status {
+    BG_OK = 0,
+    BG_INVALID,      /* an option or argument is out of range, or contradicts another */
+    BG_NO_MEMORY,    /* an allocation failed, or would pass `memory_limit` */
+    BG_UNSUPPORTED,  /* the kind or format lacks the operation; the message names one that has it */
+    BG_BAD_KEY,      /* a key does not fit the filter's key type */
+    BG_FULL,         /* the table has no room for a key; nothing was lost */
+    BG_ABSENT,       /* a key to remove was never added */
+    BG_MISMATCH,     /* two filters, or a filter and its keys, are unlike; the message says how */
+    BG_UNFINISHED,   /* the filter waits for bg_finish */
+    BG_IO,           /* the system refused; see `system_error` */
+    BG_NOT_A_FILTER, /* the bytes are in no format that we know */
+    BG_AMBIGUOUS,    /* the bytes are a filter, but `format` or `keys` must be given to read it */
+    BG_TOO_NEW,      /* a later release wrote the file */
+    BG_TRUNCATED,    /* the file is cut short */
+    BG_DAMAGED       /* a checksum or a field is wrong */
+} bg_status;
+
+typedef struct bg_error {
+    bg_status status;
+    int system_error;  /* errno, for BG_IO */
+    size_t key_index;  /* the key at which a batch stopped */
+    char message[256]; /* names the cause, and never repeats a key */
+} bg_error;
+
+/* This thread's latest failure. Its next failure overwrites it. */
+BG_API const bg_error *bg_last_error(void);
+
+/* ---- Options -------------------------------------------------------------------------------- */
+
+typedef struct bg_allocator {
+    void *(*allocate)(void *context, size_t size); /* any alignment; NULL for failure */
+    void (*release)(void *context, void *memory);
+    void *context;
+} bg_allocator;
+
+#define BG_ALL_CORES (~0U)
+
+/* Zero or NULL means the default, in every field and for the whole struct. */
+typedef struct bg_options {
+    /* Size. Give a capacity with one of fp_rate, bits_per_key or memory; or memory with fp_rate;
+     * or bits with hashes. With no size at all, the filter is `scalable`. */
+    uint64_t capacity;   /* distinct keys; every occurrence, in kinds that remove */
+    double fp_rate;      /* false positives per lookup at capacity: 0.01, or the key type's own */
+    double bits_per_key;
+    uint64_t memory;     /* a budget, in bytes */
+    uint64_t bits;       /* `classic` and `partitioned`: m */
+    uint32_t hashes;     /* `classic` and `partitioned`: k */
+    bool fit;            /* take the capacity from the keys added before bg_finish */
+
+    /* What it is. The file records these. */
+    const char *kind;   /* "bloom"; see bg_kind_name */
+    const char *keys;   /* "bytes"; see bg_key_type_name */
+    const char *format; /* "bloomgate"; see bg_format_name */
+    uint64_t seed;      /* filters merge only if their seeds are equal */
+    bool random_seed;   /* for keys that an adversary may choose */
+    bool subdomains;    /* `domain` keys: a plain name covers its subdomains too */
+
+    /* For single kinds. */
+    uint32_t growth;       /* `scalable` (2), `cuckoo` (none): each new table's capacity over the last's */
+    double window_seconds; /* `window`: forget by age, not by number of keys */
+    double error;          /* `count-min`: the most over-count, as a share of the total (0.001) */
+    double confidence;     /* `count-min`: how often that bound holds (0.99) */
+    uint64_t width;        /* `count-min`: counters a row, in place of error */
+    uint32_t depth;        /* `count-min`: rows, in place of confidence */
+
+    /* How it runs. These also apply to a filter that is opened, and pass on to copies. */
+    bool concurrent;       /* any threads may add, test-and-add, remove, count and look up at once */
+    unsigned threads;      /* cores for a big batch: 1, or a number, or BG_ALL_CORES */
+    const char *kernel;    /* $BLOOMGATE_KERNEL, or else the fastest that this CPU runs */
+    uint64_t memory_limit; /* the most bytes of tables, growth included */
+    bg_allocator allocator;
+    uint64_t (*clock)(void *context); /* `window`: milliseconds; the system's time since 1970 */
+    void *clock_context;
+    bool skip_verify; /* open without checking the data's checksums: damage may then lose keys */
+} bg_options;
+
+/* The names that the options accept, from index 0 until NULL. Kernels are those this CPU runs. */
+BG_API const char *bg_kind_name(size_t index);
+BG_API const char *bg_key_type_name(size_t index);
+BG_API const char *bg_format_name(size_t index);
+BG_API const char *bg_kernel_name(size_t index);
+
+/* BG_VERSION of the library that is loaded. */
+BG_API const char *bg_version(void);
+
+/* ---- Making filters ------------------------------------------------------------------------- */
+
+typedef struct bg_filter bg_filter;
+
+/* Makes an empty filter, which the caller frees. On failure *filter is NULL, as in every call that
+ * makes one. */
+BG_API BG_MUST_CHECK bg_status bg_create(const bg_options *options, bg_filter **filter);
+
+/* A `static` or `fit` filter only collects keys until this call builds it; until then, single
+ * lookups say "maybe" and other uses are BG_UNFINISHED. It keeps up to 64 MiB of hashes in memory
+ * and the rest in an unnamed file in $TMPDIR. On any other filter this does nothing. */
+BG_API BG_MUST_CHECK bg_status bg_finish(bg_filter *filter);
+
+BG_API BG_MUST_CHECK bg_status bg_copy(const bg_filter *filter, bg_filter **copy);
+
+/* Forgets every key. A filter that grew returns to its first size. */
+BG_API bg_status bg_clear(bg_filter *filter);
+
+/* Makes `filter` hold the keys of both, or the keys common to both. The two must have the same
+ * kind, size, seed and key type (BG_MISMATCH). An intersection has the rate of the fuller filter
+ * at worst, which is higher than that of a filter built from the common keys. */
+BG_API BG_MUST_CHECK bg_status bg_union(bg_filter *filter, const bg_filter *other);
+BG_API BG_MUST_CHECK bg_status bg_intersect(bg_filter *filter, const bg_filter *other);
+
+/* NULL is allowed. */
+BG_API void bg_free(bg_filter *filter);
+
+/* ---- Adding and looking up ------------------------------------------------------------------
+ *
+ * A key comes as bytes, which the filter's key type prepares; as an integer, which is its 8
+ * little-endian bytes; or as a hash that the caller already has. Batches are several times faster
+ * than single calls. A big batch may borrow up to 256 MiB, and succeeds without it.
+ */
+
+typedef struct bg_key {
+    const void *data;
+    size_t size;
+} bg_key;
+
+typedef struct bg_hash {
+    uint64_t low, high;
+} bg_hash;
+
+/* A Bloom filter takes keys past its capacity and loses none, but its rate climbs. */
+BG_API bg_status bg_add(bg_filter *filter, const void *key, size_t size);
+BG_API bg_status bg_add_u64(bg_filter *filter, uint64_t key);
+BG_API bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count);
+BG_API bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count);
+BG_API bg_status bg_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count);
+
+/* False is certain; true is "maybe". Where a batch would fail, a single call answers true. */
+BG_API bool bg_may_contain(const bg_filter *filter, const void *key, size_t size);
+BG_API bool bg_may_contain_u64(const bg_filter *filter, uint64_t key);
+BG_API bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count,
+                                     bool *answers);
+BG_API bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys,
+                                         size_t count, bool *answers);
+BG_API bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_hash *keys,
+                                            size_t count, bool *answers);
+
+/* Looks each key up and adds it, in order. `seen` is what bg_may_contain would have said just
+ * before, so a key is new (false) at most once, among threads too. `cuckoo` stores no second copy
+ * of a key that it has seen. */
+BG_API bg_status bg_test_and_add(bg_filter *filter, const void *key, size_t size, bool *seen);
+BG_API bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count,
+                                      bool *seen);
+BG_API bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count,
+                                          bool *seen);
+BG_API bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count,
+                                             bool *seen);
+
+/* The hashes that stand for these keys in this filter, and in any that it can merge with. Threads
+ * may hash while another thread adds, which spreads the work for every kind. */
+BG_API bg_status bg_hash_many(const bg_filter *filter, const bg_key *keys, size_t count,
+                              bg_hash *hashes);
+
+/* ---- Removing and counting ------------------------------------------------------------------ */
+
+/* Removes one occurrence. Remove only keys that were added: any other is BG_ABSENT where the
+ * filter can tell, but a false positive cannot be told, and removing it can erase another key. */
+BG_API bg_status bg_remove(bg_filter *filter, const void *key, size_t size);
+BG_API bg_status bg_remove_many(bg_filter *filter, const bg_key *keys, size_t count);
+BG_API bg_status bg_remove_many_u64(bg_filter *filter, const uint64_t *keys, size_t count);
+BG_API bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count);
+
+/* How many times a key was added: never too few, up to the kind's `max_count`. */
+BG_API bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64_t *times);
+BG_API bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count,
+                               uint64_t *times);
+BG_API bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
+                                   uint64_t *times);
+BG_API bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count,
+                                      uint64_t *times);
+
+/* `count-min`: adds keys[i] times[i] times, then leaves its new count in times[i]. */
+BG_API bg_status bg_increase_many(bg_filter *filter, const bg_key *keys, size_t count,
+                                  uint64_t *times);
+
+/* `count-min`: replaces `sketch` with the weighted sum of `sources`, which may include it. A
+ * counter that would fall below zero or past its maximum is BG_INVALID. */
+BG_API BG_MUST_CHECK bg_status bg_weighted_sum(bg_filter *sketch, const bg_filter *const *sources,
+                                               const int64_t *weights, size_t count);
+
+/* ---- Key types ------------------------------------------------------------------------------ */
+
+typedef enum bg_key_form { BG_BYTE_KEYS = 1, BG_INTEGER_KEYS = 2 } bg_key_form;
+
+/* The text "42" and the integer 42 are different keys, so asking in the wrong form finds nothing.
+ * This is BG_MISMATCH if the filter holds keys only in the other form. Call it before you look up
+ * keys in a filter that another program built. */
+BG_API BG_MUST_CHECK bg_status bg_check_key_form(const bg_filter *filter, bg_key_form form);
+
+/* `key` lasts until the callback returns. */
+typedef void bg_key_callback(void *context, bg_key key);
+
+/* Shows what is hashed for a key, so that an exact store can agree with the filter: the one key
+ * that an add stores, or each key that a lookup tries. */
+BG_API bg_status bg_prepare_key(const bg_filter *filter, bg_key key, bool for_lookup,
+                                bg_key_callback *found, void *context);
+
+/* Finds the keys in one line of a published list, as slices of the line: none in a comment, and
+ * several in a hosts entry. Junk is BG_BAD_KEY, and a rule that no filter can express is
+ * BG_UNSUPPORTED. For key types with no list syntax, the key is the line. */
+BG_API bg_status bg_split_list_line(const bg_filter *filter, bg_key line, bg_key_callback *found,
+                                    void *context);
+
+/* `sha1` and `ntlm`: writes the key for a UTF-8 password, as hex digits and a NUL. */
+#define BG_PASSWORD_KEY_SIZE 41
+BG_API bg_status bg_password_key(const bg_filter *filter, bg_key password,
+                                 char key[BG_PASSWORD_KEY_SIZE]);
+
+/* ---- Describing and planning ---------------------------------------------------------------- */
+
+typedef enum bg_ability {
+    BG_CAN_ADD = 1,
+    BG_CAN_REMOVE = 2,
+    BG_CAN_COUNT = 4,
+    BG_CAN_UNION = 8,
+    BG_CAN_INTERSECT = 16,
+    BG_CAN_GROW = 32,
+    BG_CAN_FORGET = 64,
+    BG_CAN_SAVE = 128
+} bg_ability;
+
+typedef struct bg_info {
+    const char *kind, *keys, *format, *kernel;
+    uint64_t capacity; /* 0 where the format does not record it */
+    double fp_rate;    /* promised at capacity */
+    uint64_t bytes;    /* of all tables */
+    uint64_t seed;
+    uint32_t hashes;    /* bits, counters or buckets that a key touches in the first table */
+    uint32_t hash_bits; /* 64, or 128 where the rate needs them */
+    size_t tables;      /* layers, generations or shards */
+    unsigned abilities; /* bg_ability flags */
+    unsigned holds;     /* bg_key_form flags */
+    bool finished;
+    bool subdomains;
+    uint64_t total;     /* keys held, in kinds that keep count */
+    uint64_t max_count; /* where counts stop */
+    uint32_t growth;
+    double window_seconds;
+    double error, confidence;
+    uint64_t width;
+    uint32_t depth;
+} bg_info;
+
+typedef struct bg_table_info {
+    uint64_t bytes;
+    uint64_t cells; /* bits, blocks, counters, buckets or slots */
+    uint32_t cell_bits;
+    uint32_t hashes;
+    uint64_t capacity;
+    uint64_t total;
+    double fp_rate; /* this table's share of the filter's, or 0 */
+} bg_table_info;
+
+typedef struct bg_stats {
+    double fill;            /* the share of cells in use */
+    double estimated_keys;
+    double current_fp_rate;
+    bool over_capacity;     /* beyond doubt: never true of a filter that holds just its capacity */
+} bg_stats;
+
+/* These two cost next to nothing. `index` is below bg_info.tables. */
+BG_API bg_info bg_describe(const bg_filter *filter);
+BG_API bg_table_info bg_describe_table(const bg_filter *filter, size_t index);
+
+/* Reads the whole filter. */
+BG_API bg_stats bg_measure(const bg_filter *filter);
+
+/* The rate that the kind's model predicts once the filter holds `keys` keys. */
+BG_API double bg_rate_at(const bg_filter *filter, double keys);
+
+/* What bg_describe and bg_rate_at would say of the filter for these options, without making it. */
+BG_API BG_MUST_CHECK bg_status bg_plan(const bg_options *options, bg_info *plan);
+BG_API BG_MUST_CHECK bg_status bg_plan_rate_at(const bg_options *options, double keys,
+                                               double *rate);
+
+/* What a compact exact hash set would take: each key and a control byte, at 7/8 load. */
+BG_API double bg_exact_set_bytes(uint64_t keys, uint64_t key_size);
+
+/* ---- Files and buffers ----------------------------------------------------------------------
+ *
+ * Every reader checks what it reads, and takes the "how it runs" options, `format` and `keys`.
+ * The format is recognised unless given. `keys` is needed where a format does not record it, and
+ * "int64" may be given to ask a filter of integers with decimal text.
+ */
+
+/* Writes the filter in its own format, atomically and durably: a crash or a full disk leaves the
+ * old file whole. */
+BG_API bg_status bg_save(const bg_filter *filter, const char *path);
+
+/* Maps the file. The first change copies the filter into memory, so only a save changes the file.
+ * While it is open, replace the file (as bg_save does) rather than write into it. */
+BG_API BG_MUST_CHECK bg_status bg_open(const char *path, const bg_options *options,
+                                       bg_filter **filter);
+
+/* Three ways to read a file's bytes. bg_load copies them. bg_view borrows them, and copies them at
+ * the first change. bg_adopt borrows them and changes them in place, after which they are no
+ * longer a valid file. Borrowed bytes must outlive the filter; they may have any alignment, and
+ * are fastest at 64. */
+BG_API BG_MUST_CHECK bg_status bg_load(const void *bytes, size_t size, const bg_options *options,
+                                       bg_filter **filter);
+BG_API BG_MUST_CHECK bg_status bg_view(const void *bytes, size_t size, const bg_options *options,
+                                       bg_filter **filter);
+BG_API BG_MUST_CHECK bg_status bg_adopt(void *bytes, size_t size, const bg_options *options,
+                                        bg_filter **filter);
+
+/* The size of the file that bg_save would write, or 0 if it would write none. */
+BG_API uint64_t bg_file_size(const bg_filter *filter);
+
+/* Copies `size` bytes of that file, from `offset` on, so that it can travel whole or in chunks. */
+BG_API BG_MUST_CHECK bg_status bg_export(const bg_filter *filter, uint64_t offset, void *bytes,
+                                         size_t size);
+
+/* ---- For storage engines --------------------------------------------------------------------
+ *
+ * A `bloom` filter in the caller's own bytes, with no header, checksum or allocation. Store `shape`
+ * with the bytes. The bytes may have any alignment.
+ */
+
+typedef struct bg_raw {
+    size_t size;
+    uint8_t shape;
+    uint64_t seed; /* bg_raw_plan leaves it 0 */
+} bg_raw;
+
+BG_API BG_MUST_CHECK bg_status bg_raw_plan(uint64_t capacity, double fp_rate, bg_raw *layout);
+
+/* `bytes` start as layout->size zeros. */
+BG_API bg_status bg_raw_add_many(const bg_raw *layout, void *bytes, const bg_key *keys,
+                                 size_t count);
+
+/* A layout that bg_raw_plan cannot have made answers true. */
+BG_API bool bg_raw_may_contain(const bg_raw *layout, const void *bytes, const void *key,
+                               size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

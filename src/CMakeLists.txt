@@ -1,0 +1,41 @@
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+  message(FATAL_ERROR "bloomgate needs xxhash.h: install libxxhash-dev (Debian) or xxhash-devel")
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c formats/*.c kinds/*.c)
+add_library(bloomgate_objects OBJECT ${sources} kernels/choose.c kernels/portable.c)
+target_include_directories(bloomgate_objects PRIVATE . ../include)
+target_include_directories(bloomgate_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+# Fused multiplies would let two CPUs plan different sizes for the same options.
+target_compile_options(bloomgate_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
+
+# Only these files may use instructions that some CPUs lack.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  target_sources(bloomgate_objects PRIVATE kernels/avx2.c kernels/avx512.c)
+  set(avx2 -mavx2 -mbmi2 -mpopcnt)
+  set_source_files_properties(kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2}")
+  set_source_files_properties(kernels/avx512.c PROPERTIES COMPILE_OPTIONS
+    "${avx2};-mavx512f;-mavx512dq;-mavx512bw;-mavx512vl;-mavx512vpopcntdq;-mprefer-vector-width=512")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  target_sources(bloomgate_objects PRIVATE kernels/neon.c)
+endif()
+
+# Each of these adds its sources, and the names of any libraries that they link.
+set(BLOOMGATE_LIBRARIES m pthread)
+include(keys/keys.cmake)
+include(formats/formats.cmake OPTIONAL)
+set(BLOOMGATE_LIBRARIES ${BLOOMGATE_LIBRARIES} PARENT_SCOPE)
+
+add_library(bloomgate SHARED $<TARGET_OBJECTS:bloomgate_objects>)
+add_library(bloomgate_static STATIC $<TARGET_OBJECTS:bloomgate_objects>)
+foreach(library bloomgate bloomgate_static)
+  add_library(bloomgate::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME bloomgate)
+  target_link_libraries(${library} PRIVATE ${BLOOMGATE_LIBRARIES})
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+set_target_properties(bloomgate PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,0 +1,109 @@
+/* The handle. A filter of any kind is a few recorded fields and a list of tables, so that copying,
+ * saving, mapping and freeing are written once. */
+#pragma once
+
+#include "core/bits.h"
+#include "core/error.h"
+
+#include <pthread.h>
+
+typedef struct bg_kind bg_kind;
+typedef struct bg_key_type bg_key_type;
+typedef struct bg_format bg_format;
+typedef struct bg_kernel bg_kernel;
+
+#define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
+#define BG_MAX_CAPACITY (UINT64_C(1) << 42)
+#define BG_MIN_RATE 1e-18
+enum { BG_MAX_TABLES = 65536 };
+
+/* All that the file records about a table. */
+typedef struct bg_shape {
+    uint64_t size;      /* bytes; in our own kinds, whole cache lines */
+    uint64_t cells;     /* bits, blocks, counters, buckets or slots */
+    uint64_t cell_bits;
+    uint64_t probes;    /* cells that one key touches */
+    uint64_t capacity;  /* keys that it was sized for */
+    uint64_t total;     /* keys held, in kinds that keep count */
+    uint64_t extra[2];  /* the kind's own */
+} bg_shape;
+
+typedef struct bg_table {
+    bg_shape shape;
+    uint8_t *data;    /* NULL in a plan */
+    void *allocation; /* NULL if the data is borrowed */
+} bg_table;
+
+/* How a filter runs: the options that no file records. */
+typedef struct bg_runtime {
+    const bg_kernel *kernel;
+    unsigned threads;
+    bool concurrent;
+    uint64_t memory_limit;
+    bg_allocator allocator;
+    uint64_t (*clock)(void *context);
+    void *clock_context;
+} bg_runtime;
+
+struct bg_filter {
+    bool direct; /* single keys can go straight to the kernel; see bg_filter_ready */
+    bool read_only; /* the tables must be copied before they change */
+
+    const bg_kind *kind;
+    const bg_format *format;
+    const bg_key_type *key_type;
+    const bg_key_type *recorded_key_type; /* differs while integers are asked for as text */
+    uint64_t capacity;
+    double fp_rate; /* per lookup; kinds size themselves by bg_key_rate */
+    uint64_t seed;
+    bool wide; /* keys are hashed to 128 bits */
+    bool subdomains;
+    _Atomic unsigned holds; /* bg_key_form flags */
+    uint64_t extra[4];      /* the kind's own; the file records them */
+
+    bg_table *tables;
+    size_t table_count;
+
+    bg_runtime runtime;
+    pthread_rwlock_t *lock;        /* for concurrent kinds that are not lock-free */
+    struct bg_collector *collector; /* until bg_finish */
+    bg_key mapping;                /* the file that bg_open mapped */
+    bg_key tail;                   /* user data that a foreign format keeps after its tables */
+    void *tail_allocation;
+};
+
+/* The rate that each probed key must meet, given that one lookup may try several. */
+double bg_key_rate(const bg_filter *filter);
+
+/* A handle with no kind and no tables, set up from the "how it runs" options. */
+bg_status bg_filter_new(const bg_options *options, bg_filter **filter);
+
+/* The last step in making a handle, once it has its kind and tables. */
+bg_status bg_filter_ready(bg_filter *filter);
+
+/* Gives the filter its own copy of any bytes that it borrows. */
+bg_status bg_filter_own(bg_filter *filter);
+
+/* Call before any change to the tables. */
+static inline bg_status bg_filter_make_writable(bg_filter *filter) {
+    return filter->read_only ? bg_filter_own(filter) : BG_OK;
+}
+
+/* ---- Tables. Appending moves the list, so pointers to its entries do not survive it. ---- */
+
+/* Appends a table with no data yet: for plans. */
+bg_status bg_plan_table(bg_filter *filter, bg_shape shape);
+
+/* Appends a zeroed table, or changes nothing: for growth. */
+bg_status bg_grow_table(bg_filter *filter, bg_shape shape);
+
+/* Appends a table over a file's bytes. */
+bg_status bg_borrow_table(bg_filter *filter, bg_shape shape, const uint8_t *data);
+
+/* Gives zeroed data to every planned table. */
+bg_status bg_allocate_tables(bg_filter *filter);
+
+/* Frees every table past the first `keep`. */
+void bg_drop_tables(bg_filter *filter, size_t keep);
+
+uint64_t bg_table_bytes(const bg_filter *filter);

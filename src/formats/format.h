@@ -1,0 +1,49 @@
+/* What a file format supplies. Mapping, copying, chunks and atomic saves are written once, around
+ * these operations. */
+#pragma once
+
+#include "kinds/kind.h"
+
+typedef struct bg_source {
+    const uint8_t *bytes;
+    size_t size;
+    const char *path; /* NULL for a buffer */
+    const bg_options *options; /* never NULL */
+} bg_source;
+
+/* Takes a file's bytes in order, and keeps those that its user asked for. */
+typedef struct bg_sink bg_sink;
+void bg_sink_put(bg_sink *sink, const void *bytes, size_t size);
+
+/* Passes over the next `size` bytes if none is wanted, which saves working them out. */
+bool bg_sink_skip(bg_sink *sink, size_t size);
+
+typedef enum bg_likeness {
+    BG_UNLIKE,
+    BG_STARTS_LIKE, /* it may be a cut or damaged file of this format */
+    BG_LIKE
+} bg_likeness;
+
+struct bg_format {
+    const char *name;
+    const bg_kind *kind; /* what bg_create makes; NULL if the format holds any of our kinds */
+    bool needs_keys;     /* it does not record how keys became bytes, so the user must say */
+
+    /* NULL for a format that is read only when it is named. */
+    bg_likeness (*recognise)(const bg_source *source);
+
+    /* Checks the bytes, then sets the filter's kind and recorded fields, and borrows its tables
+     * and tail. The filter comes with the key type from the options. */
+    bg_status (*read)(bg_filter *filter, const bg_source *source);
+
+    /* NULL if only the format's own system should write it. */
+    void (*write)(const bg_filter *filter, bg_sink *sink);
+};
+
+extern const bg_format bg_native_format;
+
+/* The format with this name, or ours for NULL. */
+bg_status bg_find_format(const char *name, const bg_format **format);
+
+/* The format that the options name, or else the one that the bytes are in. */
+bg_status bg_choose_format(const bg_source *source, const bg_format **format);

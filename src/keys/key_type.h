@@ -1,0 +1,24 @@
+/* A key type turns what a user has into what is hashed. */
+#pragma once
+
+#include "core/filter.h"
+
+enum { BG_MAX_LOOKUP_KEYS = 128 };
+
+struct bg_key_type {
+    const char *name;
+    double default_rate;    /* 0 for the library's */
+    unsigned lookup_keys;   /* the keys a lookup is sized to try; 0 means 1 */
+    unsigned integer_width; /* 4 or 8 if its keys are integers */
+
+    /* Calls `found` once for an add. For a lookup, calls it for each key to try, at most
+     * BG_MAX_LOOKUP_KEYS times. A key that does not fit is BG_BAD_KEY, before any call. An integer
+     * is passed as 8 little-endian bytes, sign-extended. NULL if keys are hashed as they come. */
+    bg_status (*prepare)(const bg_filter *filter, bg_key key, bool for_lookup,
+                         bg_key_callback *found, void *context);
+};
+
+extern const bg_key_type bg_bytes_keys;
+
+/* The type with this name, or `bytes` for NULL. Refuses one that this build leaves out. */
+bg_status bg_find_key_type(const char *name, const bg_key_type **type);

@@ -1,0 +1,19 @@
+/* The table behind `bloom`, which other kinds use as a layer or a generation.
+ *
+ * It is `probes` equal slices of whole cache lines. A slice is an array of blocks of 1, 2, 4 or 8
+ * 64-bit lanes. In each slice a key picks one block, and one bit in each of its lanes. */
+#pragma once
+
+#include "kinds/kind.h"
+
+/* The shape for `capacity` keys at `rate`: the fewest slices within 1.10 times the textbook's
+ * bits, or else the smallest. */
+bg_status bg_blocks_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape);
+bool bg_blocks_is_valid(const bg_shape *shape);
+double bg_blocks_rate_at(const bg_filter *filter, const bg_shape *shape, double keys);
+bg_stats bg_blocks_measure(const bg_filter *filter, const bg_table *table);
+
+/* As the operations in bg_kind. They leave shape.total to the caller. */
+void bg_blocks_add(const bg_filter *filter, const bg_table *table, bg_hashes keys, bool *seen);
+void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_hashes keys,
+                           bool *answers);

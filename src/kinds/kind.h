@@ -1,0 +1,89 @@
+/* What a kind supplies. Kinds see hashes and tables, and know nothing of keys or files. */
+#pragma once
+
+#include "core/filter.h"
+
+/* Batches reach a kind in stages of at most this many keys, so its scratch fits on the stack. */
+enum { BG_STAGE = 256 };
+
+/* A stage of hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so take
+ * further values from bg_draw, never from `high` itself. */
+typedef struct bg_hashes {
+    const uint64_t *low, *high;
+    size_t count;
+} bg_hashes;
+
+/* The distinct keys of a filter that is built at once, split by the top 8 bits of `low`. */
+enum { BG_KEY_SET_PARTS = 256 };
+typedef struct bg_key_set {
+    uint64_t count;
+    uint64_t part_counts[BG_KEY_SET_PARTS];
+    /* Copies out a part's keys, in an order that depends on the order of the adds. `high` is
+     * written only if the filter is wide. Threads may read different parts at once. */
+    bg_status (*read)(const struct bg_key_set *set, unsigned part, uint64_t *low, uint64_t *high);
+    void *source;
+} bg_key_set;
+
+/* The options, beyond a capacity and a rate, that a kind reads. Any other is refused. */
+enum { BG_TAKES_BITS = 1, BG_TAKES_GROWTH = 2, BG_TAKES_SECONDS = 4, BG_TAKES_SKETCH = 8 };
+
+/* An operation left NULL is refused, naming a kind that has it. One that fails at a key returns
+ * bg_fail_at(bg_fail(...), index), with the keys before it done and nothing lost. */
+struct bg_kind {
+    const char *name;
+    unsigned takes;
+    uint64_t default_capacity; /* 0 if the user must give a size */
+    bool keeps_repeats;        /* each occurrence counts against the capacity */
+    bool lock_free;            /* it looks after `concurrent` itself; other kinds get a lock */
+
+    /* Plans the tables for filter->capacity and bg_key_rate(filter), allocating no data. More keys
+     * or a lower rate never take fewer bytes. A kind sized by options of its own sets
+     * filter->capacity and filter->fp_rate to match. */
+    bg_status (*plan)(bg_filter *filter, const bg_options *options);
+
+    /* Whether every operation is safe on these shapes and extras, which come from a file. The
+     * sizes are already known to match the data. */
+    bool (*is_valid)(const bg_filter *filter);
+
+    /* The accuracy model: the rate per probed key once `keys` keys are held. Works on a plan. */
+    double (*rate_at)(const bg_filter *filter, double keys);
+
+    /* The rate that it gives is per probed key too. */
+    bg_stats (*measure)(const bg_filter *filter);
+
+    /* Optional. Adds what the handle cannot work out: growth, max_count, BG_CAN_GROW and such. */
+    void (*describe)(const bg_filter *filter, bg_info *info);
+    double (*table_rate)(const bg_filter *filter, size_t index);
+
+    /* `seen` is NULL for a plain add. Otherwise this is test-and-add, as if key by key. */
+    bg_status (*add)(bg_filter *filter, bg_hashes keys, bool *seen);
+    void (*may_contain)(const bg_filter *filter, bg_hashes keys, bool *answers);
+    bg_status (*remove)(bg_filter *filter, bg_hashes keys);
+    void (*count)(const bg_filter *filter, bg_hashes keys, uint64_t *times);
+    void (*increase)(bg_filter *filter, bg_hashes keys, uint64_t *times);
+
+    /* The handle has checked that the kinds, seeds, key types and tables' geometry are equal. */
+    bg_status (*unite)(bg_filter *filter, const bg_filter *other);
+    bg_status (*intersect)(bg_filter *filter, const bg_filter *other);
+    bg_status (*weighted_sum)(bg_filter *filter, const bg_filter *const *sources,
+                              const int64_t *weights, size_t count);
+
+    /* Optional. Runs before the handle zeroes each table's data and total: drops grown tables and
+     * resets extras. */
+    void (*clear)(bg_filter *filter);
+
+    /* In place of `add`, for a kind that is built at once. The filter has no tables yet, and its
+     * capacity is the number of keys, or 1 if there are none. */
+    bg_status (*build)(bg_filter *filter, const bg_key_set *keys);
+
+    /* Only for another system's filter: its hash of prepared keys, which reaches the operations
+     * above untouched, and the bytes that it hashes for an integer of `width` 4 or 8 (if NULL,
+     * `width` little-endian bytes). */
+    void (*hash)(const bg_filter *filter, const bg_key *keys, size_t count, uint64_t *low,
+                 uint64_t *high);
+    size_t (*integer_bytes)(uint64_t value, size_t width, uint8_t bytes[8]);
+};
+
+/* Our own kinds, from index 0 until NULL. */
+const bg_kind *bg_kind_at(size_t index);
+const bg_kind *bg_find_kind(const char *name);
