@@ -1,0 +1,34 @@
+/* What a command supplies. Its help, manual section and shell completion all come from this. */
+#pragma once
+
+#include "options.h"
+
+enum { EXIT_NOTHING_SELECTED = 1, EXIT_TROUBLE = 2 };
+
+/* What is left of the command line once the options are taken out. */
+typedef struct arguments {
+    char **items;
+    size_t count;
+} arguments;
+
+#define ANY_NUMBER SIZE_MAX
+#define MAX_OPTION_GROUPS 5
+
+typedef struct command {
+    const char *name;
+    const char *usage;       /* what follows the name, such as "FILTER [INPUT...]" */
+    const char *summary;     /* one line, with no full stop */
+    const char *description; /* plain text; each "\n" starts a paragraph, and lines are wrapped */
+    const char *examples;    /* shell commands, one a line; or NULL */
+    size_t min_arguments, max_arguments;
+    const option_group *groups[MAX_OPTION_GROUPS + 1];
+
+    /* Runs once the options are in their targets, and returns the exit status. */
+    int (*run)(arguments operands);
+} command;
+
+extern const command build_command, add_command, remove_command, check_command, count_command,
+    dedupe_command, merge_command, info_command, plan_command, completion_command, manual_command;
+
+/* Every command, and then NULL. */
+extern const command *const commands[];

@@ -1,0 +1,11 @@
+/* A progress bar on standard error. It appears only on a terminal, and only once the work has taken
+ * long enough to need one. Any thread may call these. */
+#pragma once
+
+#include <stdint.h>
+
+/* `total_bytes` is 0 if it is not known. */
+void progress_update(uint64_t done_bytes, uint64_t total_bytes, uint64_t lines);
+
+/* Erases the bar, until the next update. Messages do this themselves. */
+void progress_clear(void);
