@@ -1,0 +1,81 @@
+#include "core/sieve.h"
+
+#include "core/memory.h"
+#include "kinds/kind.h"
+
+/* A sparse table rarely probes twice, and mispredicted probes are most of the cost. */
+enum { SLOTS_PER_HASH = 4 };
+
+uint64_t bg_sieve_bytes(size_t words, uint64_t room) {
+    return room * SLOTS_PER_HASH * words * sizeof(uint64_t);
+}
+
+bg_status bg_sieve_reset(bg_sieve *sieve, const bg_runtime *runtime, unsigned top_byte,
+                         size_t room) {
+    size_t bytes = bg_sieve_bytes(sieve->words, room);
+    if (bytes > sieve->allocated_bytes) {
+        bg_sieve_free(sieve, runtime);
+        size_t generous = bytes + bytes / 16;
+        sieve->slots = bg_allocate_lines(runtime, generous, &sieve->allocation);
+        if (!sieve->slots)
+            return BG_NO_MEMORY;
+        sieve->allocated_bytes = generous;
+    }
+    /* No hash can equal a word whose top byte is another. */
+    memset(sieve->slots, (uint8_t)~top_byte, bytes);
+    sieve->vacant = sieve->slots[0];
+    sieve->slot_count = room * SLOTS_PER_HASH;
+    sieve->room = room;
+    return BG_OK;
+}
+
+/* Mixing serves weak foreign hashes. Salting with an address keeps chosen keys from piling up, and
+ * cannot change which hashes are kept. */
+BG_INLINE size_t home_of(const bg_sieve *sieve, const uint64_t *hash, size_t words) {
+    uint64_t mixed = bg_mix(hash[0] ^ (uintptr_t)sieve->slots);
+    return bg_reduce(words == 1 ? mixed : bg_mix(mixed ^ hash[1]), sieve->slot_count);
+}
+
+BG_INLINE bool insert(const bg_sieve *sieve, size_t at, const uint64_t *hash, size_t words) {
+    for (;; at = at + 1 == sieve->slot_count ? 0 : at + 1) {
+        uint64_t *slot = sieve->slots + at * words;
+        uint64_t difference = (slot[0] ^ hash[0]) | (slot[words - 1] ^ hash[words - 1]);
+        uint64_t taken = slot[0] ^ sieve->vacant;
+        /* One branch for "vacant or equal", since which of them it is cannot be predicted. */
+        if (bg_min(difference, taken) == 0) {
+            memcpy(slot, hash, words * sizeof *hash);
+            return taken == 0;
+        }
+    }
+}
+
+BG_INLINE size_t sift(bg_sieve sieve, uint64_t *hashes, size_t count, size_t words) {
+    size_t kept = 0;
+    for (size_t done = 0; done < count; done += BG_STAGE) {
+        size_t homes[BG_STAGE];
+        size_t stage = bg_min(count - done, BG_STAGE);
+        for (size_t i = 0; i < stage; i++) {
+            homes[i] = home_of(&sieve, hashes + (done + i) * words, words);
+            __builtin_prefetch(sieve.slots + homes[i] * words, 1);
+        }
+        for (size_t i = 0; i < stage; i++) {
+            uint64_t hash[2];
+            memcpy(hash, hashes + (done + i) * words, words * sizeof *hash);
+            memcpy(hashes + kept * words, hash, words * sizeof *hash);
+            kept += insert(&sieve, homes[i], hash, words);
+        }
+    }
+    return kept;
+}
+
+size_t bg_sieve_sift(bg_sieve *sieve, uint64_t *hashes, size_t count) {
+    size_t kept =
+        sieve->words == 1 ? sift(*sieve, hashes, count, 1) : sift(*sieve, hashes, count, 2);
+    sieve->room -= kept;
+    return kept;
+}
+
+void bg_sieve_free(bg_sieve *sieve, const bg_runtime *runtime) {
+    bg_release(runtime, sieve->allocation);
+    *sieve = (bg_sieve){.words = sieve->words};
+}

@@ -1,0 +1,25 @@
+/* An exact set of hashes that share their top byte, for dropping repeats. */
+#pragma once
+
+#include "core/filter.h"
+
+/* Starts as zeros, but for `words`. */
+typedef struct bg_sieve {
+    size_t words; /* in a hash: its low, and its high if it is wide */
+    size_t room;  /* for this many more distinct hashes */
+    uint64_t *slots, vacant;
+    size_t slot_count, allocated_bytes;
+    void *allocation;
+} bg_sieve;
+
+uint64_t bg_sieve_bytes(size_t words, uint64_t room);
+
+/* Empties the sieve, and makes room for hashes whose low starts with `top_byte`. */
+bg_status bg_sieve_reset(bg_sieve *sieve, const bg_runtime *runtime, unsigned top_byte,
+                         size_t room);
+
+/* Keeps the hashes that are new to the sieve, in order, and returns how many they are. `count` is
+ * at most the room. */
+size_t bg_sieve_sift(bg_sieve *sieve, uint64_t *hashes, size_t count);
+
+void bg_sieve_free(bg_sieve *sieve, const bg_runtime *runtime);
