@@ -16,9 +16,15 @@ struct bg_key_type {
      * is passed as 8 little-endian bytes, sign-extended. NULL if keys are hashed as they come. */
     bg_status (*prepare)(const bg_filter *filter, bg_key key, bool for_lookup,
                          bg_key_callback *found, void *context);
+
+    /* Optional: bg_split_list_line and bg_password_key. */
+    bg_status (*split_line)(const bg_filter *filter, bg_key line, bg_key_callback *found,
+                            void *context);
+    bg_status (*password_key)(const bg_filter *filter, bg_key password, char *key);
 };
 
-extern const bg_key_type bg_bytes_keys;
+extern const bg_key_type bg_bytes_keys, bg_text_keys, bg_int32_keys, bg_int64_keys, bg_hex_keys,
+    bg_utf16_keys, bg_domain_keys, bg_url_keys, bg_sha1_keys, bg_ntlm_keys;
 
 /* The type with this name, or `bytes` for NULL. Refuses one that this build leaves out. */
 bg_status bg_find_key_type(const char *name, const bg_key_type **type);

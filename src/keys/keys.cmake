@@ -1,0 +1,23 @@
+option(BLOOMGATE_BLOCKLIST_KEYS
+  "Build the domain, url, sha1 and ntlm key types, which need libidn2 and libmd" ON)
+
+target_sources(bloomgate_objects PRIVATE keys/registry.c keys/numbers.c keys/text.c)
+
+function(bloomgate_require library header packages)
+  find_path(BLOOMGATE_${library}_INCLUDE_DIR ${header})
+  find_library(BLOOMGATE_${library}_LIBRARY ${library})
+  if(NOT BLOOMGATE_${library}_INCLUDE_DIR OR NOT BLOOMGATE_${library}_LIBRARY)
+    message(FATAL_ERROR "bloomgate needs lib${library}: install ${packages}, or leave out the "
+      "domain, url, sha1 and ntlm key types with -DBLOOMGATE_BLOCKLIST_KEYS=OFF")
+  endif()
+  target_include_directories(bloomgate_objects SYSTEM PRIVATE ${BLOOMGATE_${library}_INCLUDE_DIR})
+endfunction()
+
+if(BLOOMGATE_BLOCKLIST_KEYS)
+  bloomgate_require(idn2 idn2.h "libidn2-dev (Debian) or libidn2-devel")
+  bloomgate_require(md md4.h "libmd-dev (Debian) or libmd-devel")
+  list(APPEND BLOOMGATE_LIBRARIES idn2 md)
+  target_sources(bloomgate_objects PRIVATE
+    keys/address.c keys/domain.c keys/lists.c keys/passwords.c keys/url.c)
+  set_source_files_properties(keys/registry.c PROPERTIES COMPILE_DEFINITIONS BG_BLOCKLIST_KEYS)
+endif()

@@ -1,0 +1,78 @@
+/* `text` and `utf16`. */
+#include "keys/key_type.h"
+#include "keys/scratch.h"
+#include "keys/slice.h"
+
+static bg_status prepare_text(const bg_filter *filter, bg_key key, bool for_lookup,
+                              bg_key_callback *found, void *context) {
+    (void)for_lookup;
+    key = bg_trim(key);
+    bg_scratch scratch;
+    BG_TRY(bg_take_scratch(filter, key.size, &scratch));
+    uint8_t *lowered = scratch.bytes;
+    for (size_t i = 0; i < key.size; i++)
+        lowered[i] = bg_lower(bg_byte(key, i));
+    found(context, (bg_key){lowered, key.size});
+    bg_drop_scratch(filter, &scratch);
+    return BG_OK;
+}
+
+enum { ILL_FORMED = -1 };
+
+/* Takes one code point off the front of UTF-8 text. iconv would allocate for every key. */
+static int32_t take_code_point(bg_key *text) {
+    static const int32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    uint8_t lead = bg_byte(*text, 0);
+    if (lead < 0x80) {
+        *text = bg_from(*text, 1);
+        return lead;
+    }
+    size_t size = lead >= 0xf0 ? 4 : 2 + (lead >= 0xe0);
+    if (lead < 0xc0 || lead > 0xf4 || size > text->size)
+        return ILL_FORMED;
+    int32_t point = lead & (0x7f >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bg_byte(*text, i) & 0xc0) != 0x80)
+            return ILL_FORMED;
+        point = point << 6 | (bg_byte(*text, i) & 0x3f);
+    }
+    *text = bg_from(*text, size);
+    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+    return point < least[size] || point > 0x10ffff || is_surrogate ? ILL_FORMED : point;
+}
+
+static uint8_t *put_unit(uint8_t *out, int32_t unit) {
+    out[0] = (uint8_t)unit;
+    out[1] = (uint8_t)(unit >> 8);
+    return out + 2;
+}
+
+/* Returns the end of the output, or NULL. */
+static uint8_t *to_utf16(bg_key text, uint8_t *out) {
+    while (text.size > 0) {
+        int32_t point = take_code_point(&text);
+        if (point == ILL_FORMED)
+            return NULL;
+        if (point >= 0x10000) {
+            out = put_unit(out, 0xd800 | (point - 0x10000) >> 10);
+            point = 0xdc00 | (point & 0x3ff);
+        }
+        out = put_unit(out, point);
+    }
+    return out;
+}
+
+static bg_status prepare_utf16(const bg_filter *filter, bg_key key, bool for_lookup,
+                               bg_key_callback *found, void *context) {
+    (void)for_lookup;
+    bg_scratch scratch;
+    BG_TRY(bg_take_scratch(filter, 2 * key.size, &scratch));
+    const uint8_t *end = to_utf16(key, scratch.bytes);
+    if (end)
+        found(context, (bg_key){scratch.bytes, (size_t)(end - scratch.bytes)});
+    bg_drop_scratch(filter, &scratch);
+    return end ? BG_OK : bg_fail(BG_BAD_KEY, "not valid UTF-8");
+}
+
+const bg_key_type bg_text_keys = {.name = "text", .prepare = prepare_text};
+const bg_key_type bg_utf16_keys = {.name = "utf16", .prepare = prepare_utf16};
