@@ -1,0 +1,284 @@
+/* `scalable`: layers of `bloom` tables. New keys go into the last, and when it holds its capacity a
+ * larger one with a lower rate follows. The layers' rates add up to less than the filter's. */
+#include "core/memory.h"
+#include "kinds/bitwise.h"
+#include "kinds/layers.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { GROWTH }; /* in filter->extra */
+enum { DEFAULT_CAPACITY = 10000, DEFAULT_GROWTH = 2, MAX_GROWTH = 32768 };
+
+/* The first layer takes most of the rate, so that a right guess costs little more than `bloom`. */
+static const double FIRST_SHARE = 0.71;
+
+/* The first n later layers share n / (n + TAPER) of the rest. Unlike a geometric series, this
+ * leaves the thousandth layer a rate that it can meet. */
+static const double TAPER = 12;
+
+/* A layer counts only keys that test absent, which understates its load when false positives are
+ * common. Up to this rate, `uncounted` makes up for it. */
+static const double MAX_RATE = 0.25;
+
+/* Below this rate, a filter may grow until 64-bit hashes collide more often than a layer allows. */
+static const double WIDE_BELOW = 1e-4;
+
+static double layer_rate(const bg_filter *filter, size_t index) {
+    double end = (double)index + TAPER;
+    double share = index == 0 ? FIRST_SHARE : (1 - FIRST_SHARE) * TAPER / ((end - 1) * end);
+    return share * fmin(bg_key_rate(filter), MAX_RATE);
+}
+
+static uint64_t uncounted(uint64_t capacity, double rate) {
+    return (uint64_t)((double)capacity * rate / 2);
+}
+
+static bg_status plan_layer(const bg_filter *filter, size_t index, uint64_t capacity,
+                            bg_shape *shape) {
+    double rate = layer_rate(filter, index);
+    BG_TRY(bg_blocks_plan(filter, capacity + uncounted(capacity, rate), rate, shape));
+    shape->capacity = capacity;
+    return BG_OK;
+}
+
+static uint64_t next_capacity(const bg_filter *filter, uint64_t capacity) {
+    return bg_min(capacity * filter->extra[GROWTH], BG_MAX_CAPACITY);
+}
+
+static bg_status plan(bg_filter *filter, const bg_options *options) {
+    if (options->growth > MAX_GROWTH)
+        return bg_fail(BG_INVALID, "growth must be at most %d", MAX_GROWTH);
+    filter->extra[GROWTH] = options->growth ? options->growth : DEFAULT_GROWTH;
+    filter->wide |= bg_key_rate(filter) < WIDE_BELOW;
+
+    bg_shape first;
+    BG_TRY(plan_layer(filter, 0, filter->capacity, &first));
+    return bg_plan_table(filter, first);
+}
+
+static bool is_valid(const bg_filter *filter) {
+    if (filter->table_count == 0 || filter->extra[GROWTH] == 0 ||
+        filter->extra[GROWTH] > MAX_GROWTH)
+        return false;
+    uint64_t capacity = filter->capacity;
+    for (size_t i = 0; i < filter->table_count; i++) {
+        const bg_shape *shape = &filter->tables[i].shape;
+        if (!bg_blocks_is_valid(shape) || shape->capacity != capacity || capacity == 0 ||
+            capacity > shape->size * 8 || shape->total > shape->size * 8)
+            return false;
+        capacity = next_capacity(filter, capacity);
+    }
+    return true;
+}
+
+/* A layer that does not exist yet counts as full, at the whole of its share. */
+static double rate_at(const bg_filter *filter, double keys) {
+    double rate = 0;
+    uint64_t capacity = filter->capacity;
+    for (size_t i = 0; i < BG_MAX_TABLES && keys > 0; i++) {
+        double held = fmin(keys, (double)capacity);
+        double own = i < filter->table_count
+                         ? bg_blocks_rate_at(filter, &filter->tables[i].shape, held)
+                         : layer_rate(filter, i);
+        rate = bg_either_rate(rate, own);
+        keys -= held;
+        capacity = next_capacity(filter, capacity);
+    }
+    return rate;
+}
+
+static bg_stats measure(const bg_filter *filter) {
+    bg_stats stats = bg_measure_layers(filter, filter->tables, filter->table_count);
+    stats.over_capacity = false;
+    return stats;
+}
+
+static void describe(const bg_filter *filter, bg_info *info) {
+    info->growth = (uint32_t)filter->extra[GROWTH];
+    info->abilities |= BG_CAN_GROW;
+    if (filter->table_count > 1)
+        info->abilities &= ~(unsigned)BG_CAN_UNION;
+}
+
+/* ---- Keys ---- */
+
+/* The keys of a stage that no layer has claimed yet, and where each stands in the stage. */
+typedef struct unclaimed {
+    uint64_t low[BG_STAGE], high[BG_STAGE];
+    uint16_t place[BG_STAGE];
+    size_t count;
+} unclaimed;
+
+static void start_unclaimed(unclaimed *rest, bg_hashes keys) {
+    rest->count = keys.count;
+    for (size_t i = 0; i < keys.count; i++) {
+        rest->low[i] = keys.low[i];
+        rest->high[i] = keys.high[i];
+        rest->place[i] = (uint16_t)i;
+    }
+}
+
+static void move_key(unclaimed *rest, size_t to, size_t from) {
+    rest->low[to] = rest->low[from];
+    rest->high[to] = rest->high[from];
+    rest->place[to] = rest->place[from];
+}
+
+static void drop_first(unclaimed *rest, size_t count) {
+    rest->count -= count;
+    for (size_t i = 0; i < rest->count; i++)
+        move_key(rest, i, i + count);
+}
+
+static void drop_present(const bg_filter *filter, const bg_table *layer, unclaimed *rest) {
+    bool present[BG_STAGE];
+    size_t count = rest->count;
+    bg_blocks_may_contain(filter, layer, (bg_hashes){rest->low, rest->high, count}, present);
+    const bool *first = memchr(present, true, count);
+    if (!first)
+        return;
+    size_t kept = (size_t)(first - present);
+    for (size_t i = kept; i < count; i++) {
+        move_key(rest, kept, i);
+        kept += !present[i];
+    }
+    rest->count = kept;
+}
+
+/* Newest first, since the largest layer holds the most keys. */
+static void drop_present_in_first(const bg_filter *filter, size_t layers, unclaimed *rest) {
+    while (layers > 0 && rest->count > 0)
+        drop_present(filter, &filter->tables[--layers], rest);
+}
+
+static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    if (filter->table_count == 1) {
+        bg_blocks_may_contain(filter, filter->tables, keys, answers);
+        return;
+    }
+    unclaimed rest;
+    start_unclaimed(&rest, keys);
+    drop_present_in_first(filter, filter->table_count, &rest);
+    memset(answers, true, keys.count);
+    for (size_t i = 0; i < rest.count; i++)
+        answers[rest.place[i]] = false;
+}
+
+static bg_table *last_layer(const bg_filter *filter) {
+    return &filter->tables[filter->table_count - 1];
+}
+
+static uint64_t room(const bg_table *layer) {
+    return layer->shape.capacity - bg_min(layer->shape.total, layer->shape.capacity);
+}
+
+static bg_status grow(bg_filter *filter) {
+    if (filter->table_count == BG_MAX_TABLES)
+        return bg_fail(BG_FULL, "the filter has reached %d layers; give it a larger growth",
+                       BG_MAX_TABLES);
+    bg_shape shape;
+    uint64_t capacity = next_capacity(filter, last_layer(filter)->shape.capacity);
+    if (plan_layer(filter, filter->table_count, capacity, &shape) != BG_OK)
+        return bg_fail(BG_FULL, "no further layer of %" PRIu64 " keys can keep the rate", capacity);
+    return bg_grow_table(filter, shape);
+}
+
+/* Adds keys that fit in the last layer, and counts those that are new to it. */
+static void fill_last_layer(bg_filter *filter, bg_hashes keys, bool *seen) {
+    bg_table *layer = last_layer(filter);
+    bg_blocks_add(filter, layer, keys, seen);
+    unsigned repeats = 0;
+    for (size_t i = 0; i < keys.count; i++)
+        repeats += seen[i];
+    layer->shape.total += keys.count - repeats;
+}
+
+static bg_status add_across_layers(bg_filter *filter, bg_hashes keys, bool *seen) {
+    unclaimed rest;
+    start_unclaimed(&rest, keys);
+    drop_present_in_first(filter, filter->table_count - 1, &rest);
+    memset(seen, true, keys.count);
+
+    while (rest.count > 0) {
+        if (room(last_layer(filter)) == 0) {
+            drop_present(filter, last_layer(filter), &rest);
+            bg_status status = rest.count > 0 ? grow(filter) : BG_OK;
+            if (status != BG_OK)
+                return bg_fail_at(status, rest.place[0]);
+        }
+        bool repeated[BG_STAGE];
+        size_t count = bg_min(rest.count, room(last_layer(filter)));
+        fill_last_layer(filter, (bg_hashes){rest.low, rest.high, count}, repeated);
+        for (size_t i = 0; i < count; i++)
+            seen[rest.place[i]] = repeated[i];
+        drop_first(&rest, count);
+    }
+    return BG_OK;
+}
+
+static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    bool unwanted[BG_STAGE];
+    if (!seen)
+        seen = unwanted;
+    if (filter->table_count > 1 || room(filter->tables) < keys.count)
+        return add_across_layers(filter, keys, seen);
+    fill_last_layer(filter, keys, seen);
+    return BG_OK;
+}
+
+/* ---- Whole filters ---- */
+
+static bg_status measure_union(const bg_filter *filter, const bg_filter *other, bg_stats *stats) {
+    bg_table both = {.shape = filter->tables->shape};
+    both.data = bg_allocate_lines(&filter->runtime, both.shape.size, &both.allocation);
+    if (!both.data)
+        return BG_NO_MEMORY;
+    const uint8_t *ours = filter->tables->data, *theirs = other->tables->data;
+    for (size_t i = 0; i < both.shape.size; i += sizeof(uint64_t))
+        bg_store64(both.data + i, bg_load64(ours + i) | bg_load64(theirs + i));
+
+    both.shape.capacity += uncounted(both.shape.capacity, layer_rate(filter, 0));
+    *stats = bg_blocks_measure(filter, &both);
+    bg_release(&filter->runtime, both.allocation);
+    return BG_OK;
+}
+
+static bg_status unite(bg_filter *filter, const bg_filter *other) {
+    if (filter->table_count > 1)
+        return bg_fail(BG_UNSUPPORTED, "a scalable filter that has grown cannot merge and keep its "
+                                       "rate; use the kind 'bloom', or a larger capacity");
+    bg_stats both;
+    BG_TRY(measure_union(filter, other, &both));
+    bg_shape *shape = &filter->tables->shape;
+    if (both.over_capacity)
+        return bg_fail(BG_FULL,
+                       "together the filters hold more than their capacity of %" PRIu64
+                       " keys, and would lose their rate; build them with a larger capacity",
+                       shape->capacity);
+
+    /* The filters may share keys, so the bits say how many there are, within what the counts allow. */
+    uint64_t theirs = other->tables->shape.total;
+    uint64_t most = bg_min(shape->total + theirs, shape->size * 8);
+    uint64_t estimate = (uint64_t)fmin(round(both.estimated_keys), (double)most);
+    shape->total = bg_max(estimate, bg_max(shape->total, theirs));
+    return bg_unite_bits(filter, other);
+}
+
+static void clear(bg_filter *filter) { bg_drop_tables(filter, 1); }
+
+const bg_kind bg_scalable_kind = {
+    .name = "scalable",
+    .takes = BG_TAKES_GROWTH,
+    .default_capacity = DEFAULT_CAPACITY,
+    .plan = plan,
+    .is_valid = is_valid,
+    .rate_at = rate_at,
+    .measure = measure,
+    .describe = describe,
+    .table_rate = layer_rate,
+    .add = add,
+    .may_contain = may_contain,
+    .unite = unite,
+    .clear = clear,
+};
