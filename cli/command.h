@@ -28,7 +28,10 @@ typedef struct command {
 } command;
 
 extern const command build_command, add_command, remove_command, check_command, count_command,
-    dedupe_command, merge_command, info_command, plan_command, completion_command, manual_command;
+    dedupe_command, merge_command, info_command, plan_command, completion_command;
 
 /* Every command, and then NULL. */
 extern const command *const commands[];
+
+/* A command's options from index 0 until NULL. The last is --help. */
+const option *option_at(const command *chosen, size_t index);

@@ -15,7 +15,8 @@ PRINTF_LIKE noreturn void die(const char *format, ...);
 /* Dies with "cannot <action> <subject>: <reason>", from errno. */
 noreturn void die_of_system(const char *action, const char *subject);
 
-/* Unless `status` is BG_OK, dies with the library's message, after "<subject>: " if one is given. */
+/* Unless `status` is BG_OK, dies with the library's message, after "<subject>: " if one is given.
+ */
 void must(bg_status status, const char *subject);
 
 /* Like reallocarray, but dies if there is no memory. */

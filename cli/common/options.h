@@ -16,7 +16,7 @@
  * as "a size, such as 512MiB". */
 typedef const char *option_parser(const char *text, void *target);
 
-typedef struct option {
+typedef struct option_row {
     const char *name;  /* without the dashes; NULL ends a table */
     char letter;       /* the short form, or 0 */
     const char *value; /* its name in the help, or NULL for a flag. FILE, FILTER, LIST and DIR
@@ -43,7 +43,7 @@ option_parser parse_flag, parse_text, parse_text_list, parse_whole, parse_count,
 
 /* A target of the wrong type does not compile. */
 #define OPTION_OF(type, parser, pointer)                                                           \
-    .parse = (parser), .target = _Generic((pointer), __typeof__(type) *: (pointer))
+    .parse = (parser), .target = _Generic((pointer), __typeof__(type) * : (pointer))
 
 #define FLAG_OPTION(target) OPTION_OF(bool, parse_flag, target)
 #define TEXT_OPTION(target) OPTION_OF(const char *, parse_text, target)
@@ -56,4 +56,5 @@ option_parser parse_flag, parse_text, parse_text_list, parse_whole, parse_count,
 #define SIZE_OPTION(target) OPTION_OF(uint64_t, parse_size, target)       /* 512MiB, in bytes */
 #define RATE_OPTION(target) OPTION_OF(double, parse_rate, target)         /* 0.01, 1%, 1e-6 */
 #define REAL_OPTION(target) OPTION_OF(double, parse_real, target)         /* 9.6 */
-#define DURATION_OPTION(target) OPTION_OF(double, parse_duration, target) /* 90s, 1h, in seconds */
+#define DURATION_OPTION(target) OPTION_OF(double, parse_duration, target) /* 90s, 1h, in seconds   \
+                                                                           */

@@ -1,0 +1,69 @@
+#include "changing.h"
+#include "filter_file.h"
+#include "reading.h"
+#include "report.h"
+#include "sizing.h"
+
+#include <stdlib.h>
+
+static const char *output;
+static bool force;
+
+/* Whether the options leave the capacity to the input. Kinds that grow, and sketches, need none. */
+static bool needs_fit(const bg_options *options) {
+    if (options->capacity || options->bits || (options->memory && options->fp_rate > 0))
+        return false;
+    bg_info plan;
+    return !options->kind || bg_plan(options, &plan) != BG_OK ||
+           !((plan.abilities & BG_CAN_GROW) || plan.width);
+}
+
+static int run(arguments inputs) {
+    if (!output)
+        die("build needs -o FILTER, the file to write");
+    require_replaceable(output, force);
+
+    new_filter.fit = needs_fit(&new_filter);
+    new_filter.threads = library_threads();
+    bg_filter *filter = NULL;
+    bg_status status = bg_create(&new_filter, &filter);
+    if (status == BG_AMBIGUOUS)
+        die("%s (use --keys)", bg_last_error()->message);
+    must(status, NULL);
+    apply_input((change){filter, output, bg_add_many_hashes, force}, inputs);
+
+    lock_filter(output);
+    require_replaceable(output, force); /* again, as the input may have taken hours */
+    save_filter(filter, output);
+    return EXIT_SUCCESS;
+}
+
+static const option_group options = {
+    "Options",
+    (const option[]){
+        {"output", 'o', "FILTER", "Write the filter to this file", TEXT_OPTION(&output)},
+        {"force", 'f', NULL, "Go past the capacity, or overwrite a file that is not a filter",
+         FLAG_OPTION(&force)},
+        {0},
+    },
+};
+
+const command build_command = {
+    .name = "build",
+    .usage = "-o FILTER [OPTION...] [INPUT...]",
+    .summary = "Make a filter from a list of keys",
+    .description =
+        "Makes a filter that holds the keys in the input.\n"
+        "Without -n, the filter is sized for the distinct keys in the input, and has no room for "
+        "more. To add keys later, or to merge filters, give -n for all the keys to come, or use "
+        "--kind scalable. With -n, an input that is past the capacity is refused.\n"
+        "Kinds that remove or count take every occurrence of a key, and their capacity counts "
+        "every occurrence.",
+    .examples = "bloomgate build -o seen.bgf urls.txt\n"
+                "bloomgate build -o users.bgf -n 10M -p 0.1% --column email users.csv.gz\n"
+                "bloomgate build -o ads.bgf --keys domain --kind static hosts",
+    .max_arguments = ANY_NUMBER,
+    .groups = {&options, &size_option_group, &kind_option_group, &input_option_group,
+               &list_option_group},
+    .run = run,
+};

@@ -1,0 +1,78 @@
+#include "asking.h"
+
+#include "filter_file.h"
+#include "report.h"
+
+#include <stdalign.h>
+#include <string.h>
+#include <unistd.h>
+
+static text_list literals;
+static bool passwords;
+
+const option_group question_option_group = {
+    "Key options",
+    (const option[]){
+        {"key", 'e', "KEY", "Ask about KEY, before any INPUT; may be repeated",
+         TEXT_LIST_OPTION(&literals)},
+        {"passwords", 0, NULL, "sha1 and ntlm filters: the keys are plain passwords, not digests",
+         FLAG_OPTION(&passwords)},
+        {0},
+    },
+};
+
+/* With --passwords, a batch's scratch holds its answers, its digests as keys, and their digits. */
+enum { PASSWORD_SCRATCH = alignof(bg_key) + sizeof(bg_key) + BG_PASSWORD_KEY_SIZE };
+
+static const bg_key *digest_passwords(const questions *asked, input_batch *batch) {
+    size_t answer_keys = ((batch->count * asked->answer_size) / alignof(bg_key)) + 1;
+    bg_key *digests = (bg_key *)((char *)batch->scratch + (answer_keys * alignof(bg_key)));
+    char *digits = (char *)(digests + batch->count);
+    for (size_t i = 0; i < batch->count; i++, digits += BG_PASSWORD_KEY_SIZE) {
+        if (bg_password_key(asked->filter, batch->keys[i], digits) == BG_OK)
+            digests[i] = (bg_key){digits, strlen(digits)};
+        else
+            input_reject(batch, i, bg_last_error()->message);
+    }
+    return digests;
+}
+
+static bool answer_batch(void *context, input_batch *batch) {
+    const questions *asked = context;
+    const bg_key *keys = passwords && batch->count ? digest_passwords(asked, batch) : batch->keys;
+    while (batch->count && asked->answer(asked->context, keys, batch->count, batch->scratch))
+        reject_failed_key(batch); /* the keys before it still get their answers */
+    return true;
+}
+
+static bool deliver_batch(void *context, input_batch *batch) {
+    const questions *asked = context;
+    return asked->deliver(asked->context, batch);
+}
+
+static void prepare_for_passwords(const questions *asked, arguments inputs) {
+    char digits[BG_PASSWORD_KEY_SIZE];
+    must(bg_password_key(asked->filter, (bg_key){"", 0}, digits), asked->path);
+    /* A password typed in place of a file must not come back in a message. */
+    for (size_t i = 0; i < inputs.count; i++)
+        if (strcmp(inputs.items[i], "-") != 0 && access(inputs.items[i], F_OK) != 0)
+            die("input %zu is not a file; give passwords on standard input", i + 1);
+}
+
+void ask(questions asked, arguments inputs) {
+    require_line_keys(asked.filter, asked.path);
+    must(asked.answer(asked.context, NULL, 0, NULL), asked.path); /* the kind may lack it */
+    if (passwords)
+        prepare_for_passwords(&asked, inputs);
+
+    input_options options = inputs_from(inputs);
+    options.literals = (char *const *)literals.items;
+    options.literal_count = literals.count;
+    read_input(&options,
+               (input_handlers){
+                   .parallel = answer_batch,
+                   .ordered = deliver_batch,
+                   .context = &asked,
+                   .scratch_per_key = asked.answer_size + (passwords ? PASSWORD_SCRATCH : 0),
+               });
+}

@@ -1,0 +1,22 @@
+/* What check and count share: the keys to ask about come from inputs or -e, and may be passwords.
+ */
+#pragma once
+
+#include "reading.h"
+
+extern const option_group question_option_group; /* -e and --passwords */
+
+typedef struct questions {
+    const char *path; /* of the filter */
+    const bg_filter *filter;
+    size_t answer_size;
+
+    /* Runs on the workers, and fills one answer for each key. */
+    bg_status (*answer)(void *context, const bg_key *keys, size_t count, void *answers);
+
+    /* Runs in the input's order, with the answers in batch->scratch. False stops the reading. */
+    bool (*deliver)(void *context, input_batch *batch);
+    void *context;
+} questions;
+
+void ask(questions asked, arguments inputs);

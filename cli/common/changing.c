@@ -1,0 +1,71 @@
+/* Workers hash their batches at once, and then take turns to apply them in the input's order. So
+ * every kind comes out the same with any number of threads. */
+#include "changing.h"
+
+#include "filter_file.h"
+#include "progress.h"
+#include "reading.h"
+#include "report.h"
+
+#include <stdio.h>
+
+typedef struct changing {
+    change wanted;
+    uint64_t keys;
+    uint64_t next_measure; /* so that a huge input is refused long before its end */
+} changing;
+
+static bool hash_batch(void *context, input_batch *batch) {
+    const changing *state = context;
+    const bg_filter *filter = state->wanted.filter;
+    while (batch->count && bg_hash_many(filter, batch->keys, batch->count, batch->scratch))
+        reject_failed_key(batch); /* the keys before it still need their hashes */
+    return true;
+}
+
+static bool reject_change(input_batch *batch) {
+    const bg_error *error = bg_last_error();
+    char reason[INPUT_MAX_MESSAGE];
+    (void)snprintf(reason, sizeof reason, "%s, so nothing was written%s", error->message,
+                   error->status == BG_FULL ? " (see -n, --growth and --kind in build --help)"
+                                            : "");
+    return input_reject(batch, error->key_index, reason);
+}
+
+static bool apply_batch(void *context, input_batch *batch) {
+    changing *state = context;
+    const change *wanted = &state->wanted;
+    if (wanted->apply(wanted->filter, batch->scratch, batch->count) != BG_OK)
+        return reject_change(batch);
+    state->keys += batch->count;
+    if (state->next_measure && state->keys >= state->next_measure) {
+        require_within_capacity(wanted->filter, wanted->path);
+        state->next_measure = 2 * state->keys;
+    }
+    return true;
+}
+
+void apply_input(change wanted, arguments inputs) {
+    must(wanted.apply(wanted.filter, NULL, 0), wanted.path); /* the kind may lack the operation */
+    bg_info info = bg_describe(wanted.filter);
+    changing state = {wanted, 0, info.finished && !wanted.past_capacity ? 2 * info.capacity : 0};
+    input_options options = inputs_from(inputs);
+    options.list_for = wanted.filter;
+    read_input(&options, (input_handlers){.parallel = hash_batch,
+                                          .ordered = apply_batch,
+                                          .context = &state,
+                                          .scratch_per_key = sizeof(bg_hash)});
+    progress_step("Building...");
+    must(bg_finish(wanted.filter), wanted.path);
+    if (!wanted.past_capacity)
+        require_within_capacity(wanted.filter, wanted.path);
+}
+
+void change_file(change wanted, arguments operands) {
+    wanted.path = operands.items[0];
+    lock_filter(wanted.path);
+    wanted.filter = open_filter(wanted.path);
+    require_line_keys(wanted.filter, wanted.path);
+    apply_input(wanted, after_first(operands));
+    save_filter(wanted.filter, wanted.path);
+}

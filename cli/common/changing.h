@@ -1,0 +1,19 @@
+/* Adding or removing the keys of the input. */
+#pragma once
+
+#include "command.h"
+
+#include <bloomgate.h>
+
+typedef struct change {
+    bg_filter *filter;
+    const char *path;
+    bg_status (*apply)(bg_filter *filter, const bg_hash *keys, size_t count);
+    bool past_capacity; /* is allowed */
+} change;
+
+/* Applies each key of `inputs` in order, and finishes the filter, or dies. It saves nothing. */
+void apply_input(change wanted, arguments inputs);
+
+/* Does the same to the file that the first operand names, with the rest as its inputs. */
+void change_file(change wanted, arguments operands);

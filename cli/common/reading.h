@@ -1,0 +1,25 @@
+/* What the commands that read keys share: the options, the progress bar and the error handling. */
+#pragma once
+
+#include "command.h"
+#include "input/input.h"
+
+extern const option_group input_option_group; /* --column, --field, --encoding, -z and --threads */
+extern const option_group list_option_group;  /* --min-count, for commands that read members */
+
+/* The input that those options describe, for these INPUT arguments. */
+input_options inputs_from(arguments paths);
+
+/* --threads, as the library takes it. */
+unsigned library_threads(void);
+
+/* Like input_read, but reports what was skipped and dies on failure. It also draws the progress
+ * bar, and flushes the output while the input is idle. Returns false if a handler stopped it. */
+bool read_input(const input_options *options, input_handlers handlers);
+
+/* For a handler: ends the reading at the key that the library's latest failure names. */
+bool reject_failed_key(input_batch *batch);
+
+static inline arguments after_first(arguments all) {
+    return (arguments){all.items + 1, all.count - 1};
+}

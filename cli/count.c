@@ -1,0 +1,59 @@
+#include "asking.h"
+#include "filter_file.h"
+#include "output.h"
+
+#include <stdlib.h>
+
+static bg_status count_keys(void *filter, const bg_key *keys, size_t count, void *times) {
+    return bg_count_many(filter, keys, count, times);
+}
+
+/* printf would take longer than all the rest of the command. */
+static void print_count(uint64_t count) {
+    char text[sizeof "18446744073709551615"];
+    size_t start = sizeof text - 1;
+    text[start] = '\t';
+    do
+        text[--start] = (char)('0' + (count % 10));
+    while (count /= 10);
+    output_write(text + start, sizeof text - start);
+}
+
+static bool print_counts(void *filter, input_batch *batch) {
+    (void)filter;
+    if (batch->header.size) {
+        output_print("count\t");
+        output_write(batch->header.data, batch->header.size);
+    }
+    const uint64_t *times = batch->scratch;
+    for (size_t i = 0; i < batch->count; i++) {
+        bg_key record = input_record(batch, i);
+        print_count(times[i]);
+        output_write(record.data, record.size);
+    }
+    return true;
+}
+
+static int run(arguments operands) {
+    const char *path = operands.items[0];
+    bg_filter *filter = open_filter(path);
+    ask((questions){path, filter, sizeof(uint64_t), count_keys, print_counts, filter},
+        after_first(operands));
+    bg_free(filter);
+    return EXIT_SUCCESS;
+}
+
+const command count_command = {
+    .name = "count",
+    .usage = "FILTER [OPTION...] [INPUT...]",
+    .summary = "Print how many times each key was added",
+    .description = "Prints a count, a tab and the line, for each line of the input. A count may be "
+                   "too high. It is never too low, except that it stops at the largest count that "
+                   "the filter can hold, which info shows.",
+    .examples = "bloomgate build -o hits.bgf --kind count-min paths.txt\n"
+                "bloomgate count hits.bgf -e /index.html",
+    .min_arguments = 1,
+    .max_arguments = ANY_NUMBER,
+    .groups = {&question_option_group, &read_only_option_group, &input_option_group},
+    .run = run,
+};

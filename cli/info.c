@@ -1,0 +1,96 @@
+#include "command.h"
+#include "describing.h"
+#include "filter_file.h"
+#include "json.h"
+#include "output.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static bool as_json;
+
+static void print_json(const bg_info *info, const bg_stats *stats, const rate_curve *curve) {
+    json_open(NULL, '{');
+    json_design(info);
+    json_word("kernel", info->kernel);
+    json_whole("seed", info->seed);
+    json_open("holds", '[');
+    if (info->holds & BG_BYTE_KEYS)
+        json_word(NULL, "bytes");
+    if (info->holds & BG_INTEGER_KEYS)
+        json_word(NULL, "integers");
+    json_close(']');
+    json_whole("total", info->total);
+    json_real("fill", stats->fill);
+    json_real("estimated_keys", round(stats->estimated_keys));
+    json_real("current_fp_rate", stats->current_fp_rate);
+    json_flag("over_capacity", stats->over_capacity);
+    json_curve(curve);
+    json_close('}');
+}
+
+static void print_contents(const bg_info *info, const bg_stats *stats) {
+    const char *form = info->holds == BG_INTEGER_KEYS ? "integer " : "";
+    double keys = info->total ? (double)info->total : stats->estimated_keys;
+    if (!isfinite(keys))
+        print_fact("Holds", "too many %skeys to estimate", form);
+    else
+        print_fact("Holds", "%s%s %skeys", info->total || keys == 0 ? "" : "about ",
+                   human_count(keys).text, form);
+    if (info->width) {
+        print_fact("Error now", "at most %s", human_count(ceil(info->error * keys)).text);
+        return;
+    }
+    double load = keys / (double)info->capacity;
+    if (isfinite(load))
+        print_fact("Load", "%s %.0f%% of capacity", human_bar(load).text, 100 * load);
+    print_fact("Fill", "%s of its cells are in use", human_percent(stats->fill).text);
+    print_fact("Rate now", "%s%s", describe_rate(stats->current_fp_rate).text,
+               stats->over_capacity ? ", as it is past its capacity" : "");
+}
+
+static void print_text(const bg_info *info, const bg_stats *stats, const rate_curve *curve) {
+    print_design(info);
+    output_print("\n");
+    print_contents(info, stats);
+    output_print("\n");
+    print_fact("Format", "%s", info->format);
+    print_fact("Hashing", "%u-bit, %u probes, seed %" PRIu64, info->hash_bits, info->hashes,
+               info->seed);
+    print_fact("Kernel", "%s", info->kernel);
+    print_curve(info, curve);
+}
+
+static int run(arguments operands) {
+    bg_filter *filter = open_filter(operands.items[0]);
+    bg_info info = bg_describe(filter);
+    bg_stats stats = bg_measure(filter);
+    rate_curve curve = curve_for(&info);
+    for (size_t i = 0; i < curve.count; i++)
+        curve.rates[i] = bg_rate_at(filter, curve.keys[i]);
+    (as_json ? print_json : print_text)(&info, &stats, &curve);
+    bg_free(filter);
+    return EXIT_SUCCESS;
+}
+
+static const option_group options = {
+    "Options",
+    (const option[]){
+        {"json", 0, NULL, "Print one JSON object", FLAG_OPTION(&as_json)},
+        {0},
+    },
+};
+
+const command info_command = {
+    .name = "info",
+    .usage = "FILTER [OPTION...]",
+    .summary = "Describe a filter: its size, how full it is, and its rate",
+    .description = "Verifies FILTER, and shows what it was made for, what it holds, its "
+                   "false-positive rate now, and how that rate climbs as keys are added.",
+    .examples = "bloomgate info seen.bgf --json | jq .current_fp_rate",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .groups = {&options, &read_only_option_group},
+    .run = run,
+};

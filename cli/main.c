@@ -1,0 +1,140 @@
+/* Finds the command, reads its options and runs it. */
+#include "command.h"
+#include "help/help.h"
+#include "output.h"
+#include "progress.h"
+
+#include <getopt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#pragma weak dedupe_command
+const command *const commands[] = {&build_command,
+                                   &add_command,
+                                   &remove_command,
+                                   &check_command,
+                                   &count_command,
+                                   &merge_command,
+                                   &info_command,
+                                   &plan_command,
+                                   &completion_command,
+                                   &dedupe_command,
+                                   NULL};
+
+/* getopt_long answers with a letter, or with this plus the index of a long option. */
+enum { LONG_OPTION = 256, MAX_OPTIONS = 64 };
+
+typedef struct getopt_tables {
+    struct option names[MAX_OPTIONS + 1];
+    char letters[(2 * MAX_OPTIONS) + 2];
+} getopt_tables;
+
+static bool help_wanted;
+static const option help_option = {
+    .name = "help", .letter = 'h', .help = "Show this help", FLAG_OPTION(&help_wanted)};
+
+const option *option_at(const command *chosen, size_t index) {
+    for (const option_group *const *group = chosen->groups; *group; group++)
+        for (const option *row = (*group)->options; row->name; row++)
+            if (index-- == 0)
+                return row;
+    return index == 0 ? &help_option : NULL;
+}
+
+static getopt_tables tables_for(const command *chosen) {
+    getopt_tables tables = {.letters = ":"};
+    char *letter = tables.letters + 1;
+    for (int i = 0; i < MAX_OPTIONS && option_at(chosen, i); i++) {
+        const option *row = option_at(chosen, i);
+        tables.names[i] = (struct option){row->name, row->value != NULL, NULL, LONG_OPTION + i};
+        if (row->letter)
+            *letter++ = row->letter;
+        if (row->letter && row->value)
+            *letter++ = ':';
+    }
+    return tables;
+}
+
+static const option *option_for(const command *chosen, int code) {
+    const option *row = NULL;
+    for (int i = 0; (row = option_at(chosen, i)); i++)
+        if (code == LONG_OPTION + i || (code && code == row->letter))
+            break;
+    return row;
+}
+
+static noreturn void refuse_option(const command *chosen, const char *word) {
+    const option *row = option_for(chosen, optopt);
+    if (row)
+        die("--%s %s", row->name, row->value ? "needs a value" : "takes no value");
+    const char *name = chosen->name;
+    if (optopt)
+        die("%s has no option -%c; see 'bloomgate %s --help'", name, optopt, name);
+    die("%s has no option %.*s; see 'bloomgate %s --help'", name, (int)strcspn(word, "="), word,
+        name);
+}
+
+static arguments read_options(const command *chosen, int count, char **words) {
+    getopt_tables tables = tables_for(chosen);
+    int code = 0;
+    while ((code = getopt_long(count, words, tables.letters, tables.names, NULL)) != -1) {
+        const option *row = option_for(chosen, code);
+        if (!row)
+            refuse_option(chosen, words[optind - 1]);
+        const char *expected = row->parse(optarg, row->target);
+        if (expected)
+            die("--%s needs %s, not '%s'", row->name, expected, optarg);
+    }
+    return (arguments){words + optind, (size_t)(count - optind)};
+}
+
+static int run_command(const command *chosen, int count, char **words) {
+    arguments operands = read_options(chosen, count, words);
+    if (help_wanted) {
+        print_command_help(chosen);
+        return EXIT_SUCCESS;
+    }
+    if (operands.count < chosen->min_arguments || operands.count > chosen->max_arguments)
+        die("too %s arguments; usage: bloomgate %s %s",
+            operands.count < chosen->min_arguments ? "few" : "many", chosen->name, chosen->usage);
+    return chosen->run(operands);
+}
+
+static const command *find_command(const char *name) {
+    for (const command *const *each = commands; *each; each++)
+        if (strcmp((*each)->name, name) == 0)
+            return *each;
+    die("there is no command '%s'; see 'bloomgate --help'", name);
+}
+
+static int run(int count, char **words) {
+    if (count < 1)
+        die("name a command; see 'bloomgate --help'");
+    const char *first = words[0];
+    bool help = !strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help");
+    if (help && count > 1)
+        print_command_help(find_command(words[1]));
+    else if (help)
+        print_overview();
+    else if (!strcmp(first, "--version"))
+        output_print("bloomgate %s\n", bg_version());
+    else if (!strcmp(first, "--manual"))
+        print_manual();
+    else
+        return run_command(find_command(first), count, words);
+    return EXIT_SUCCESS;
+}
+
+int main(int count, char **words) {
+    static char buffer[1 << 16];
+    (void)setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof buffer);
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file past its quota is then an error like a full disk */
+
+    int status = run(count - 1, words + 1);
+    progress_clear();
+    output_flush();
+    return status;
+}

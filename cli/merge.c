@@ -1,0 +1,61 @@
+#include "command.h"
+#include "filter_file.h"
+#include "report.h"
+
+#include <stdlib.h>
+
+static const char *output;
+static bool intersect, force;
+
+static void merge_file(bg_filter *merged, const char *first_path, const char *path) {
+    bg_filter *other = open_filter(path);
+    bg_status status = intersect ? bg_intersect(merged, other) : bg_union(merged, other);
+    if (status == BG_MISMATCH)
+        die("cannot merge %s with %s: %s.\nFilters merge only if they were built with the same "
+            "options, -n among them.",
+            first_path, path, bg_last_error()->message);
+    must(status, path);
+    bg_free(other);
+}
+
+static int run(arguments paths) {
+    if (!output)
+        die("merge needs -o FILTER, the file to write");
+    require_replaceable(output, force);
+    lock_filter(output); /* first, as it may also be one of the inputs */
+
+    bg_filter *merged = open_filter(paths.items[0]);
+    for (size_t i = 1; i < paths.count; i++)
+        merge_file(merged, paths.items[0], paths.items[i]);
+    if (!force)
+        require_within_capacity(merged, output);
+    save_filter(merged, output);
+    return EXIT_SUCCESS;
+}
+
+static const option_group options = {
+    "Options",
+    (const option[]){
+        {"output", 'o', "FILTER", "Write the result to this file, which may be one of the inputs",
+         TEXT_OPTION(&output)},
+        {"intersect", 0, NULL, "Keep only the keys that are in every filter",
+         FLAG_OPTION(&intersect)},
+        {"force", 'f', NULL, "Go past the capacity, or overwrite a file that is not a filter",
+         FLAG_OPTION(&force)},
+        {0},
+    },
+};
+
+const command merge_command = {
+    .name = "merge",
+    .usage = "-o FILTER [OPTION...] FILTER...",
+    .summary = "Join filters, or keep what they have in common",
+    .description = "Makes a filter that holds the keys of all the given filters. They must have "
+                   "the same kind, size, seed and key type, so build each with the same -n: enough "
+                   "for the keys of all. A result that is past the capacity is refused.",
+    .examples = "bloomgate merge -o week.bgf monday.bgf tuesday.bgf",
+    .min_arguments = 1,
+    .max_arguments = ANY_NUMBER,
+    .groups = {&options, &opening_option_group},
+    .run = run,
+};
