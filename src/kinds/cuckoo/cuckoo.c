@@ -1,0 +1,284 @@
+/* `cuckoo`: a fingerprint of each key, in one of two buckets.
+ *
+ * A key goes into the newest table that is under its capacity. A remove takes the match in the
+ * newest table that has one. If that was another key's entry, then the two keys look alike in every
+ * older table too (see bg_other_bucket), so the entry that stays behind serves the other key. */
+#include "kinds/cuckoo/buckets.h"
+#include "kinds/cuckoo/sizing.h"
+#include "kinds/model.h"
+
+/* Prefetching costs time in a table that stays in the cache. */
+enum { CACHED_BYTES = 512 << 10, PREFETCH_AHEAD = 24 };
+
+static bg_hash hash_at(bg_hashes keys, size_t i) { return (bg_hash){keys.low[i], keys.high[i]}; }
+
+/* ---- One key in one table ---- */
+
+typedef struct probe {
+    bg_table *table;
+    bg_buckets buckets;
+    bg_home home;
+    bg_place place;
+    bg_entry entry; /* with no copies if the key is absent */
+} probe;
+
+static probe probe_table(bg_table *table, bg_hash key) {
+    probe at = {.table = table, .buckets = bg_buckets_of(table)};
+    at.home = bg_home_of(&at.buckets, key.low);
+    at.entry = (bg_entry){bg_rest_of(&at.buckets, key.low, key.high), at.home.tag, 0};
+    at.place =
+        bg_find_rest(&at.buckets, &at.home, bg_matches_at(&at.buckets, &at.home), at.entry.rest);
+    if (at.place.bucket)
+        at.entry = bg_entry_at(&at.buckets, at.place);
+    return at;
+}
+
+/* Adds or removes one copy. Only an add can fail, for lack of room. */
+static bool change(const probe *at, int step) {
+    bg_entry next = at->entry;
+    next.copies += step;
+    if (!(at->place.bucket ? bg_buckets_recount(&at->buckets, &at->home, at->place, next.copies)
+                           : bg_buckets_insert(&at->buckets, &at->home, next)))
+        return false;
+    bg_shape *shape = &at->table->shape;
+    shape->total += step;
+    shape->extra[BG_USED_SLOTS] += bg_min(next.copies, 2) - bg_min(at->entry.copies, 2);
+    return true;
+}
+
+/* ---- Looking up ---- */
+
+BG_INLINE void prefetch_home(const bg_buckets *table, uint64_t low) {
+    bg_home home = bg_home_of(table, low);
+    __builtin_prefetch(bg_bucket(table, home.buckets[0]));
+    __builtin_prefetch(bg_bucket(table, home.buckets[1]));
+}
+
+/* Sets the answers of the keys that one table holds. Tags rule out all but 6% of absent keys, and
+ * listing the others first keeps that choice away from the branch predictor. */
+static void look_in(const bg_table *source, bg_hashes keys, bool *answers) {
+    bg_buckets table = bg_buckets_of(source);
+    bg_home homes[BG_STAGE];
+    uint64_t matches[BG_STAGE];
+    uint16_t suspects[BG_STAGE];
+    size_t count = 0;
+    for (size_t i = 0; source->shape.size > CACHED_BYTES && i < keys.count; i++)
+        prefetch_home(&table, keys.low[i]);
+    for (size_t i = 0; i < keys.count; i++) {
+        bg_home home = bg_home_of(&table, keys.low[i]);
+        uint64_t found = bg_matches_at(&table, &home);
+        homes[count] = home;
+        matches[count] = found;
+        suspects[count] = i;
+        count += found != 0;
+    }
+    for (size_t n = 0; n < count; n++) {
+        size_t i = suspects[n];
+        uint64_t rest = bg_rest_of(&table, keys.low[i], keys.high[i]);
+        answers[i] |= bg_find_rest(&table, &homes[n], matches[n], rest).bucket != NULL;
+    }
+}
+
+static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    memset(answers, 0, keys.count);
+    for (size_t i = 0; i < filter->table_count; i++)
+        look_in(&filter->tables[i], keys, answers);
+}
+
+static uint64_t copies_of(const bg_filter *filter, bg_hash key) {
+    uint64_t copies = 0;
+    for (size_t i = 0; i < filter->table_count; i++)
+        copies += probe_table(&filter->tables[i], key).entry.copies;
+    return copies;
+}
+
+static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    bool present[BG_STAGE];
+    may_contain(filter, keys, present);
+    for (size_t i = 0; i < keys.count; i++)
+        times[i] = present[i] ? copies_of(filter, hash_at(keys, i)) : 0;
+}
+
+/* ---- Adding ---- */
+
+static bg_table *newest(const bg_filter *filter) {
+    return &filter->tables[filter->table_count - 1];
+}
+
+static uint64_t room_in(const bg_table *table) {
+    return table->shape.capacity - bg_min(table->shape.extra[BG_USED_SLOTS], table->shape.capacity);
+}
+
+static bg_table *open_table(const bg_filter *filter) {
+    for (size_t i = filter->table_count; i-- > 0;)
+        if (room_in(&filter->tables[i]) > 0)
+            return &filter->tables[i];
+    return newest(filter);
+}
+
+static bool can_grow(const bg_filter *filter) {
+    return filter->extra[BG_CUCKOO_GROWTH] && filter->table_count < BG_CUCKOO_MAX_TABLES;
+}
+
+static bg_status add_to_new_table(bg_filter *filter, bg_hash key) {
+    if (!filter->extra[BG_CUCKOO_GROWTH])
+        return bg_fail(BG_FULL, "the `cuckoo` filter is full; give it more capacity, or growth");
+    bg_shape shape = bg_cuckoo_next_shape(filter, &newest(filter)->shape);
+    if (!can_grow(filter) || shape.size == 0)
+        return bg_fail(BG_FULL, "the `cuckoo` filter is full, and has grown as far as it can");
+    BG_TRY(bg_grow_table(filter, shape));
+    probe at = probe_table(newest(filter), key);
+    change(&at, 1);
+    return BG_OK;
+}
+
+static bg_status add_one(bg_filter *filter, bg_hash key) {
+    bg_table *table = open_table(filter);
+    /* A repeat takes the slack past the capacity, and does not start a table. */
+    if (room_in(table) == 0 && can_grow(filter) && copies_of(filter, key) == 0)
+        return add_to_new_table(filter, key);
+    probe at = probe_table(table, key);
+    if (at.entry.copies == BG_MAX_COPIES)
+        return bg_fail(BG_FULL,
+                       "`cuckoo` holds a key at most %d times; `counting` takes any number",
+                       BG_MAX_COPIES);
+    return change(&at, 1) ? BG_OK : add_to_new_table(filter, key);
+}
+
+/* What add_one does, for as long as keys are new to the table and within its capacity. Returns the
+ * index of the first key that it leaves. */
+static size_t add_new_keys(bg_table *target, bg_hashes keys, size_t start) {
+    bg_buckets table = bg_buckets_of(target);
+    size_t end = start + bg_min(keys.count - start, room_in(target));
+    size_t i = start;
+    for (; i < end; i++) {
+        bg_home home = bg_home_of(&table, keys.low[i]);
+        uint64_t rest = bg_rest_of(&table, keys.low[i], keys.high[i]);
+        uint64_t first = bg_load64(bg_bucket(&table, home.buckets[0]));
+        uint64_t second = bg_load64(bg_bucket(&table, home.buckets[1]));
+        if (bg_find_rest(&table, &home, bg_match_tags(first, second, home.tag), rest).bucket)
+            break;
+        unsigned used[2] = {bg_slots_used(first), bg_slots_used(second)};
+        unsigned side = used[1] < used[0];
+        if (used[side] < BG_BUCKET_SLOTS)
+            bg_set_slot(&table, bg_bucket(&table, home.buckets[side]), used[side], home.tag, rest);
+        else if (!bg_buckets_insert(&table, &home, (bg_entry){rest, home.tag, 1}))
+            break;
+    }
+    target->shape.total += i - start;
+    target->shape.extra[BG_USED_SLOTS] += i - start;
+    return i;
+}
+
+static void prefetch_all(const bg_table *source, bg_hashes keys) {
+    bg_buckets table = bg_buckets_of(source);
+    for (size_t i = 0; source->shape.size > CACHED_BYTES && i < keys.count; i++)
+        prefetch_home(&table, keys.low[i]);
+}
+
+static bg_status test_and_add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    may_contain(filter, keys, seen);
+    for (size_t i = 0; i < keys.count; i++) {
+        /* A key that was absent may have come earlier in this stage. */
+        seen[i] = seen[i] || copies_of(filter, hash_at(keys, i)) > 0;
+        bg_status status = seen[i] ? BG_OK : add_one(filter, hash_at(keys, i));
+        if (status != BG_OK)
+            return bg_fail_at(status, i);
+    }
+    return BG_OK;
+}
+
+static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    if (seen)
+        return test_and_add(filter, keys, seen);
+    prefetch_all(open_table(filter), keys);
+    for (size_t i = 0; (i = add_new_keys(open_table(filter), keys, i)) < keys.count; i++) {
+        bg_status status = add_one(filter, hash_at(keys, i));
+        if (status != BG_OK)
+            return bg_fail_at(status, i);
+    }
+    return BG_OK;
+}
+
+/* ---- Removing ---- */
+
+static bool remove_one(bg_filter *filter, bg_hash key) {
+    for (size_t i = filter->table_count; i-- > 0;) {
+        probe at = probe_table(&filter->tables[i], key);
+        if (at.place.bucket)
+            return change(&at, -1);
+    }
+    return false;
+}
+
+static bg_status remove_keys(bg_filter *filter, bg_hashes keys) {
+    for (size_t i = 0; i < filter->table_count; i++)
+        prefetch_all(&filter->tables[i], keys);
+    for (size_t i = 0; i < keys.count; i++)
+        if (!remove_one(filter, hash_at(keys, i)))
+            return bg_fail_at(bg_fail(BG_ABSENT, "the key is not in the filter"), i);
+    return BG_OK;
+}
+
+static void clear(bg_filter *filter) {
+    bg_drop_tables(filter, 1);
+    filter->tables[0].shape.extra[BG_USED_SLOTS] = 0;
+}
+
+/* ---- Describing ---- */
+
+static uint64_t fingerprints_in(const bg_table *source) {
+    bg_buckets table = bg_buckets_of(source);
+    uint64_t fingerprints = 0;
+    for (uint64_t index = 0; index < table.count; index++)
+        for (unsigned slot = 0; slot < BG_BUCKET_SLOTS; slot++)
+            fingerprints += bg_rest_at(&table, bg_bucket(&table, index), slot) != 0;
+    return fingerprints;
+}
+
+static bg_stats measure(const bg_filter *filter) {
+    bg_stats stats = {0};
+    double used = 0;
+    double slots = 0;
+    for (size_t i = 0; i < filter->table_count; i++) {
+        const bg_shape *shape = &filter->tables[i].shape;
+        double fingerprints = (double)fingerprints_in(&filter->tables[i]);
+        used += (double)shape->extra[BG_USED_SLOTS];
+        slots += (double)shape->cells * BG_BUCKET_SLOTS;
+        stats.estimated_keys += (double)shape->total;
+        stats.current_fp_rate +=
+            bg_cuckoo_table_rate(shape, fingerprints) + bg_collision_rate(filter, fingerprints);
+    }
+    stats.fill = used / slots;
+    stats.over_capacity = !filter->extra[BG_CUCKOO_GROWTH] && used > (double)filter->capacity;
+    return stats;
+}
+
+static void describe(const bg_filter *filter, bg_info *info) {
+    info->max_count = BG_MAX_COPIES;
+    info->growth = filter->extra[BG_CUCKOO_GROWTH];
+    if (info->growth)
+        info->abilities |= BG_CAN_GROW;
+}
+
+static double table_rate(const bg_filter *filter, size_t index) {
+    const bg_shape *shape = &filter->tables[index].shape;
+    return bg_cuckoo_table_rate(shape, (double)shape->capacity);
+}
+
+const bg_kind bg_cuckoo_kind = {
+    .name = "cuckoo",
+    .takes = BG_TAKES_GROWTH,
+    .keeps_repeats = true,
+    .plan = bg_cuckoo_plan,
+    .is_valid = bg_cuckoo_is_valid,
+    .rate_at = bg_cuckoo_rate_at,
+    .measure = measure,
+    .describe = describe,
+    .table_rate = table_rate,
+    .add = add,
+    .may_contain = may_contain,
+    .remove = remove_keys,
+    .count = count,
+    .clear = clear,
+};
