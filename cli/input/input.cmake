@@ -1,4 +1,19 @@
 # The libraries that cli/input needs, for the target bloomgate_cli.
 
 find_package(Threads REQUIRED)
-target_link_libraries(bloomgate_cli PRIVATE Threads::Threads)
+find_package(ZLIB REQUIRED)
+find_package(LibArchive REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(YAJL_LIBRARY yajl REQUIRED)
+
+# libarchive is not linked: archive.c loads it by this name when an input needs it.
+if(APPLE)
+  set(libarchive_name ${LibArchive_LIBRARY})
+else()
+  set(libarchive_name libarchive.so.13)
+endif()
+
+target_compile_definitions(bloomgate_cli PRIVATE LIBARCHIVE_NAME="${libarchive_name}")
+target_include_directories(bloomgate_cli SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
+target_link_libraries(bloomgate_cli PRIVATE
+  Threads::Threads ZLIB::ZLIB ${CSV_LIBRARY} ${YAJL_LIBRARY} ${CMAKE_DL_LIBS})

@@ -28,6 +28,10 @@ typedef struct input_options {
     bool keep_empty;      /* an empty line is a key like any other */
     unsigned threads;     /* all cores */
 
+    /* Bytes of text that the workers hold together: 1 MiB, and at least 4 KiB each. A long line
+     * adds its length. Every key in that text takes another 48 bytes at most, and its scratch. */
+    size_t text_in_flight;
+
     /* Set where the input is a list of this filter's members (build, add, remove, --confirm). Its
      * key type then brings the syntax of hosts files, or of HASH:count files and range folders. */
     const bg_filter *list_for;
@@ -39,7 +43,7 @@ typedef struct input_options {
 typedef struct input_batch {
     bg_key *keys;
     size_t count;
-    const bg_key *records; /* use input_record */
+    const bg_key *records; /* see input_record */
     bg_key header;         /* a CSV header to print before the records; its size is mostly 0 */
     void *scratch;         /* count * scratch_per_key bytes, aligned as by malloc */
     unsigned worker;       /* below input_threads(), for state that a caller keeps per worker */
@@ -47,9 +51,7 @@ typedef struct input_batch {
 
 /* The whole record of keys[index], with its ending. A last line is given one if it had none. */
 static inline bg_key input_record(const input_batch *batch, size_t index) {
-    if (batch->records)
-        return batch->records[index];
-    return (bg_key){batch->keys[index].data, batch->keys[index].size + 1};
+    return batch->records[index];
 }
 
 /* For either callback: ends the reading with the error "FILE:LINE: reason", at keys[index]. This

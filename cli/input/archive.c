@@ -1,0 +1,179 @@
+/* The layer that reads zstd, xz, bzip2, lz4, zip and tar, through libarchive. */
+#include "stream.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <dlfcn.h>
+#include <pthread.h>
+
+#define ARCHIVE_CALLS(CALL)                                                                        \
+    CALL(read_new)                                                                                 \
+    CALL(read_support_filter_zstd)                                                                 \
+    CALL(read_support_filter_xz)                                                                   \
+    CALL(read_support_filter_bzip2)                                                                \
+    CALL(read_support_filter_lz4)                                                                  \
+    CALL(read_support_format_raw)                                                                  \
+    CALL(read_support_format_tar)                                                                  \
+    CALL(read_support_format_zip_streamable)                                                       \
+    CALL(read_open)                                                                                \
+    CALL(read_next_header)                                                                         \
+    CALL(read_data)                                                                                \
+    CALL(read_free)                                                                                \
+    CALL(filter_count)                                                                             \
+    CALL(error_string)                                                                             \
+    CALL(entry_filetype)                                                                           \
+    CALL(entry_pathname)
+
+/* Loaded at first use. With all that it links to, it takes longer to load than a lookup in plain
+ * text takes from start to end. */
+static struct {
+#define DECLARE(name) __typeof__(archive_##name) *(name);
+    ARCHIVE_CALLS(DECLARE)
+    bool loaded;
+} library;
+
+static void load_library(void) {
+    void *handle = dlopen(LIBARCHIVE_NAME, RTLD_LAZY);
+#define FIND(name) &&(*(void **)&library.name = dlsym(handle, "archive_" #name))
+    library.loaded = handle ARCHIVE_CALLS(FIND);
+}
+
+enum { ZIP_END_SIZE = 22, ZIP_END_REACH = ZIP_END_SIZE + UINT16_MAX };
+
+typedef struct archive_stream {
+    stream base;
+    struct archive *archive;
+    packing kind;
+    buffer tail; /* zip: the latest bytes read */
+} archive_stream;
+
+static int fail(archive_stream *self) {
+    const char *reason = library.error_string(self->archive);
+    return stream_fail(self->base.host, "the archive is cut short or cannot be read (%s)",
+                       reason ? reason : "unexpected end");
+}
+
+static bool keep_tail(buffer *tail, bg_key block) {
+    if (tail->size > (size_t)4 * ZIP_END_REACH) {
+        memcpy(tail->data, tail->data + tail->size - ZIP_END_REACH, ZIP_END_REACH);
+        tail->size = ZIP_END_REACH;
+    }
+    return buffer_append(tail, block.data, block.size);
+}
+
+static la_ssize_t supply(struct archive *archive, void *context, const void **bytes) {
+    (void)archive;
+    archive_stream *self = context;
+    stream *below = self->base.below;
+    if (stream_ahead(below).size == 0 && stream_look_further(below) < 0)
+        return -1;
+    bg_key block = stream_ahead(below);
+    if (self->kind == PACKED_ZIP && !keep_tail(&self->tail, block))
+        return stream_fail(self->base.host, NO_MEMORY);
+    below->used += block.size;
+    *bytes = block.data;
+    return (la_ssize_t)block.size;
+}
+
+static ssize_t fill(stream *base, char *into, size_t room) {
+    archive_stream *self = (archive_stream *)base;
+    la_ssize_t size = library.read_data(self->archive, into, room);
+    return size < 0 || base->host->problem[0] ? fail(self) : size;
+}
+
+static bool has_zip_end(const buffer *tail) {
+    const unsigned char *bytes = (const unsigned char *)tail->data;
+    for (size_t end = tail->size; end >= ZIP_END_SIZE; end--) {
+        size_t comment_size = bytes[end - 2] | (size_t)bytes[end - 1] << 8;
+        if (memcmp(bytes + end - ZIP_END_SIZE, "PK\5\6", 4) == 0 &&
+            end + comment_size <= tail->size)
+            return true;
+    }
+    return false;
+}
+
+/* libarchive stops after the last file. A cut, or a bad checksum in a layer below, shows later. */
+static int read_to_end(archive_stream *self) {
+    const void *bytes;
+    la_ssize_t size;
+    while ((size = supply(self->archive, self, &bytes)) > 0)
+        ;
+    if (size == 0 && self->kind == PACKED_ZIP && !has_zip_end(&self->tail))
+        return stream_fail(self->base.host, "the archive is cut short");
+    return (int)size;
+}
+
+static bool is_macos_clutter(const char *path) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return strncmp(name, "._", 2) == 0 || strcmp(name, ".DS_Store") == 0;
+}
+
+static bool is_office_part(const char *path) {
+    return strcmp(path, "[Content_Types].xml") == 0 || strcmp(path, "mimetype") == 0 ||
+           strcmp(path, "_rels/.rels") == 0 || strcmp(path, "docProps/app.xml") == 0;
+}
+
+static int next_member(stream *base) {
+    archive_stream *self = (archive_stream *)base;
+    for (;;) {
+        struct archive_entry *entry;
+        int status = library.read_next_header(self->archive, &entry);
+        if (status == ARCHIVE_EOF)
+            return read_to_end(self);
+        /* The warning is of a name that the locale cannot show. */
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return fail(self);
+        const char *path = library.entry_pathname(entry);
+        base->member = path ? path : "?";
+        base->ended = false;
+        if (is_office_part(base->member))
+            return stream_fail(base->host, "this is an office document; save it as CSV or text");
+        if (library.entry_filetype(entry) == AE_IFREG && !is_macos_clutter(base->member))
+            return 1;
+    }
+}
+
+static void release(stream *base) {
+    archive_stream *self = (archive_stream *)base;
+    library.read_free(self->archive);
+    buffer_free(&self->tail);
+}
+
+static int open_compressed(archive_stream *self) {
+    library.read_support_filter_zstd(self->archive);
+    library.read_support_filter_xz(self->archive);
+    library.read_support_filter_bzip2(self->archive);
+    library.read_support_filter_lz4(self->archive);
+    library.read_support_format_raw(self->archive);
+    struct archive_entry *entry;
+    /* With no filter above the plain one, the "raw" format would pass on the packed bytes. */
+    if (library.read_open(self->archive, self, NULL, supply, NULL) != ARCHIVE_OK ||
+        library.filter_count(self->archive) < 2 ||
+        library.read_next_header(self->archive, &entry) != ARCHIVE_OK)
+        return fail(self);
+    return 0;
+}
+
+int stream_push_archive(stream **top, packing kind) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    if (!library.loaded)
+        return stream_fail((*top)->host, "reading this archive needs %s", LIBARCHIVE_NAME);
+    archive_stream *self =
+        stream_push(top, (stream){.fill = fill, .release = release}, sizeof *self);
+    if (!self)
+        return -1;
+    self->kind = kind;
+    self->archive = library.read_new();
+    if (!self->archive)
+        return stream_fail(self->base.host, NO_MEMORY);
+    if (kind == PACKED_STREAM)
+        return open_compressed(self);
+    self->base.next_member = next_member;
+    if (kind == PACKED_ZIP)
+        library.read_support_format_zip_streamable(self->archive);
+    else
+        library.read_support_format_tar(self->archive);
+    return library.read_open(self->archive, self, NULL, supply, NULL) == ARCHIVE_OK ? 0
+                                                                                    : fail(self);
+}

@@ -1,0 +1,73 @@
+/* Bytes that grow, and slices of them. */
+#pragma once
+
+#include <bloomgate.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct buffer {
+    char *data;
+    size_t size, capacity;
+} buffer;
+
+/* Makes room for `extra` bytes past `size`. Afterwards `data` is not NULL. */
+BG_MUST_CHECK static inline bool buffer_reserve(buffer *bytes, size_t extra) {
+    if (bytes->data && extra <= bytes->capacity - bytes->size)
+        return true;
+    size_t capacity = bytes->size + extra + bytes->size / 2 + 64;
+    char *data = realloc(bytes->data, capacity);
+    if (!data)
+        return false;
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+BG_MUST_CHECK static inline bool buffer_append(buffer *bytes, const void *data, size_t size) {
+    if (!buffer_reserve(bytes, size))
+        return false;
+    if (size)
+        memcpy(bytes->data + bytes->size, data, size);
+    bytes->size += size;
+    return true;
+}
+
+static inline void buffer_free(buffer *bytes) {
+    free(bytes->data);
+    *bytes = (buffer){0};
+}
+
+static inline bg_key slice_of(const buffer *bytes) { return (bg_key){bytes->data, bytes->size}; }
+
+static inline const char *slice_end(bg_key text) { return (const char *)text.data + text.size; }
+
+static inline bg_key slice_between(const char *start, const char *end) {
+    return (bg_key){start, (size_t)(end - start)};
+}
+
+static inline bg_key slice_after(bg_key text, size_t skipped) {
+    return (bg_key){(const char *)text.data + skipped, text.size - skipped};
+}
+
+static inline bool slice_equals(bg_key a, bg_key b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool slice_starts_with(bg_key text, const char *prefix) {
+    size_t size = strlen(prefix);
+    return text.size >= size && memcmp(text.data, prefix, size) == 0;
+}
+
+static inline bg_key slice_trim(bg_key text) {
+    const char *start = text.data, *end = slice_end(text);
+    while (start < end && (*start == ' ' || *start == '\t'))
+        start++;
+    while (start < end && (end[-1] == ' ' || end[-1] == '\t'))
+        end--;
+    return slice_between(start, end);
+}
+
+/* Files that are joined keep their marks, so any line may start with one. */
+static inline bg_key slice_without_bom(bg_key line) {
+    return slice_starts_with(line, "\xEF\xBB\xBF") ? slice_after(line, 3) : line;
+}

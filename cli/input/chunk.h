@@ -1,0 +1,74 @@
+/* A run of whole records from one source, and the keys found in it. Each worker reuses one. */
+#pragma once
+
+#include "buffer.h"
+#include "input.h"
+
+enum { MAX_CHUNK_SIZE = 256 << 10 /* stays in a core's own cache */, MAX_REASON = 384 };
+
+#define NO_MEMORY "out of memory"
+#define TOO_LONG "a line or record is longer than the limit of 128 MiB"
+
+/* Why a record gave no key, where the user should hear of it. */
+typedef enum skip_cause { SKIP_JUNK, SKIP_RULE, SKIP_NO_VALUE, SKIP_CAUSES } skip_cause;
+
+typedef struct key_list {
+    bg_key *keys, *records;
+    size_t count, capacity;
+} key_list;
+
+typedef struct chunk {
+    input_batch batch; /* first, so that a batch leads back to its chunk */
+    struct source *source;
+    uint64_t offset;     /* in the file, if the worker is to read the text itself */
+    uint64_t bytes_read; /* of all inputs, up to the end of this chunk */
+    bool last;           /* of its source */
+
+    bg_key text; /* inside `storage`; ends with `terminator` unless empty */
+    char terminator;
+    bool terminator_added;
+    uint64_t first_line, lines;
+
+    bool split; /* `found` is filled */
+    key_list found, spare;
+    buffer storage, scratch;
+    buffer values, digests; /* keys that are no slice of the text */
+
+    struct {
+        uint64_t count;
+        const char *first;
+    } skipped[SKIP_CAUSES];
+    uint64_t understood; /* lines of a blocklist that hold an entry */
+
+    char failure[MAX_REASON];
+    const char *failed_at; /* in the text, or NULL for the source as a whole */
+} chunk;
+
+/* Empties it for the next use. */
+void chunk_reset(chunk *self);
+void chunk_free(chunk *self);
+
+/* Records a failure, in place of any that lies later in the text. Returns false. */
+__attribute__((format(printf, 3, 4))) bool chunk_fail(chunk *self, const void *at,
+                                                      const char *format, ...);
+
+void chunk_skip(chunk *self, skip_cause cause, bg_key record);
+
+/* Makes room in `found` for `extra` more keys, or fails the chunk. */
+BG_MUST_CHECK bool chunk_reserve(chunk *self, size_t extra);
+
+/* Adds a key to `found`, or fails the chunk. */
+bool chunk_add(chunk *self, bg_key key, bg_key record);
+
+/* As chunk_add, for a cell or field. An empty one is no key unless `keep_empty`, and is reported
+ * unless its whole record is `blank`. */
+bool chunk_add_value(chunk *self, bg_key value, bool blank, bg_key record, bool keep_empty);
+
+/* Hands over the keys found so far, and starts `found` afresh for a stage that refines them. */
+key_list chunk_refine(chunk *self);
+
+/* How many lines of the text end before `at`. */
+uint64_t chunk_count_lines(const chunk *self, const char *at);
+
+/* Makes each line of the text a key. */
+void chunk_split_lines(chunk *self, bool keep_empty);

@@ -1,0 +1,44 @@
+/* Reading the cells of one CSV row, through libcsv. */
+#pragma once
+
+#include "buffer.h"
+
+#include <csv.h>
+
+typedef struct row_style {
+    char separator; /* NUL for a table of one column */
+    bool padded;    /* spaces around a cell are no part of it */
+} row_style;
+
+/* `cell` lasts until the callback returns. */
+typedef void cell_callback(void *context, size_t index, bg_key cell);
+
+typedef struct row_reader {
+    row_style style;
+    cell_callback *on_cell;
+    void *context;
+    size_t cells; /* in the row so far */
+    size_t size;  /* how much of an unfinished row has been read */
+    unsigned endings;
+    struct csv_parser parser;
+} row_reader;
+
+typedef enum row_status { ROW_WHOLE, ROW_OPEN, ROW_MALFORMED, ROW_NO_MEMORY } row_status;
+
+void row_reader_init(row_reader *self, row_style style, cell_callback *on_cell, void *context);
+void row_reader_free(row_reader *self);
+
+/* Reads the row at the start of `text`, which is whole lines. After ROW_OPEN, call it again with
+ * the same text and more. After a failure, only row_reader_free may follow. */
+row_status row_read(row_reader *self, bg_key text, char terminator, bg_key *row);
+
+/* The first line of `text`, with its terminator. */
+static inline bg_key first_line(bg_key text, char terminator) {
+    return slice_between(text.data, (const char *)memchr(text.data, terminator, text.size) + 1);
+}
+
+static inline bg_key without_ending(bg_key line) {
+    while (line.size && (slice_end(line)[-1] == '\n' || slice_end(line)[-1] == '\r'))
+        line.size--;
+    return line;
+}

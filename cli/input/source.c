@@ -1,0 +1,197 @@
+#include "source.h"
+
+#include "json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Read past a chunk's end, in the hope that its last line ends there. */
+enum { OVERLAP = 1024 };
+
+source *source_new(const input_options *options, const char *name, size_t chunk_size) {
+    size_t name_size = strlen(name) + 1;
+    source *self = calloc(1, sizeof *self + name_size);
+    if (!self)
+        return NULL;
+    self->options = options;
+    self->chunk_size = chunk_size;
+    self->terminator = options->nul_separated ? '\0' : '\n';
+    self->descriptor = -1;
+    memcpy(self->name, name, name_size);
+    range_of_file(name, self->range);
+    return self;
+}
+
+void source_free(source *self) {
+    if (!self)
+        return;
+    if (self->descriptor >= 0)
+        close(self->descriptor);
+    buffer_free(&self->carry);
+    table_free(&self->table);
+    free(self);
+}
+
+/* There is always room for this byte. */
+static void end_last_line(chunk *self) {
+    self->storage.data[self->storage.size++] = self->terminator;
+    self->terminator_added = true;
+}
+
+/* ---- Plain files: a chunk has the lines that start within its share of the bytes ------------- */
+
+void source_try_parallel(source *self, int descriptor, size_t already) {
+    struct stat file;
+    if (self->options->column || fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) ||
+        (uint64_t)file.st_size <= self->chunk_size)
+        return;
+    off_t position = lseek(descriptor, 0, SEEK_CUR);
+    if (position < 0 || position >= file.st_size)
+        return;
+    self->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (self->descriptor < 0)
+        return;
+    self->start = self->next = (uint64_t)position - already;
+    self->end = (uint64_t)file.st_size;
+    lseek(descriptor, file.st_size, SEEK_SET);
+}
+
+static void take_share(source *self, stream_host *host, chunk *into) {
+    if (self->next == self->start)
+        host->bytes_read -= stream_ahead(self->stream).size;
+    into->offset = self->next;
+    self->next =
+        self->end - self->next > self->chunk_size ? self->next + self->chunk_size : self->end;
+    host->bytes_read += self->next - into->offset;
+    self->ended = self->next == self->end;
+}
+
+/* Appends `wanted` bytes to a storage that starts at `from`. False if the file ends first. */
+static bool read_at(const source *self, chunk *into, uint64_t from, size_t wanted) {
+    buffer *storage = &into->storage;
+    if (!buffer_reserve(storage, wanted + 1))
+        return chunk_fail(into, NULL, NO_MEMORY);
+    for (size_t goal = storage->size + wanted; storage->size < goal;) {
+        ssize_t size = pread(self->descriptor, storage->data + storage->size, goal - storage->size,
+                             (off_t)(from + storage->size));
+        if (size > 0)
+            storage->size += (size_t)size;
+        else if (size == 0 && from + storage->size < self->end)
+            return chunk_fail(into, NULL, "the file shrank while it was read");
+        else if (size == 0)
+            return false;
+        else if (errno != EINTR)
+            return chunk_fail(into, NULL, "%s", strerror(errno));
+    }
+    return true;
+}
+
+/* The offset past the first terminator in from..to, or 0. */
+static size_t past_terminator(const chunk *self, size_t from, size_t to) {
+    const char *found = memchr(self->storage.data + from, self->terminator, to - from);
+    return found ? (size_t)(found + 1 - self->storage.data) : 0;
+}
+
+static void read_share(const source *self, chunk *into) {
+    size_t lead = into->offset > self->start; /* the byte before shows whether a line starts */
+    uint64_t from = into->offset - lead;
+    size_t share = lead + (into->last ? (size_t)(self->end - into->offset) : self->chunk_size);
+    bool more = read_at(self, into, from, share + OVERLAP);
+    if (into->failure[0])
+        return;
+    size_t start = lead ? past_terminator(into, 0, share - 1) : 0;
+    if (lead && !start)
+        return;
+    size_t searched = share - 1, end;
+    while (!(end = past_terminator(into, searched, into->storage.size))) {
+        searched = into->storage.size;
+        if (more && searched - share <= INPUT_MAX_RECORD)
+            more = read_at(self, into, from, MAX_CHUNK_SIZE);
+        else
+            end_last_line(into);
+        if (into->failure[0])
+            return;
+    }
+    into->text = (bg_key){into->storage.data + start, end - start};
+}
+
+/* ---- Streams: a chunk has the whole records that have come ----------------------------------- */
+
+/* Appends what the stream has, and moves `whole` past the last whole line. */
+static void read_more(source *self, chunk *into, size_t *whole) {
+    buffer *storage = &into->storage;
+    size_t before = storage->size;
+    ssize_t size = buffer_reserve(storage, self->chunk_size + 1)
+                       ? stream_read(self->stream, storage->data + before, self->chunk_size)
+                       : stream_fail(self->stream->host, NO_MEMORY);
+    if (size < 0) {
+        into->text = (bg_key){storage->data, *whole};
+        into->split = true;
+        chunk_fail(into, slice_end(into->text), "%s", self->stream->host->problem);
+        return;
+    }
+    storage->size += (size_t)size;
+    if (self->options->column && !self->table.found && *whole == 0 &&
+        table_ends_lines_with_cr(slice_of(storage), before)) {
+        into->terminator = self->terminator = '\r';
+        before = 0;
+    }
+    const char *last = memrchr(storage->data + before, self->terminator, storage->size - before);
+    if (last)
+        *whole = (size_t)(last + 1 - storage->data);
+    self->ended = size == 0 || storage->size - *whole > INPUT_MAX_RECORD;
+    if (self->ended && storage->size > *whole) {
+        end_last_line(into);
+        *whole = storage->size;
+    }
+}
+
+static void take_from_stream(source *self, chunk *into) {
+    buffer *storage = &into->storage;
+    if (!buffer_append(storage, self->carry.data, self->carry.size)) {
+        chunk_fail(into, NULL, NO_MEMORY);
+        return;
+    }
+    size_t whole = 0;
+    do {
+        size_t known = whole;
+        read_more(self, into, &whole);
+        if (into->failure[0] || (whole == known && !self->ended))
+            continue;
+        into->text = (bg_key){storage->data, whole};
+        if (self->options->column)
+            table_cut(&self->table, self->options, into, self->ended);
+    } while (into->text.size == 0 && !self->ended && !into->failure[0]);
+    self->carry.size = 0;
+    bg_key rest = slice_after(slice_of(storage), into->text.size);
+    if (!into->failure[0] && !buffer_append(&self->carry, rest.data, rest.size))
+        chunk_fail(into, NULL, NO_MEMORY);
+}
+
+void source_take(source *self, stream_host *host, chunk *into) {
+    into->terminator = self->terminator;
+    if (self->descriptor >= 0)
+        take_share(self, host, into);
+    else
+        take_from_stream(self, into);
+    into->last = self->ended;
+}
+
+void source_find_keys(const source *self, chunk *into) {
+    const input_options *options = self->options;
+    if (self->descriptor >= 0)
+        read_share(self, into);
+    if (!into->split && into->text.size) {
+        if (options->column)
+            table_split(&self->table, options, into);
+        else
+            chunk_split_lines(into, options->keep_empty);
+    }
+    if (!self->stream || into->found.count == 0)
+        return; /* literals are taken as they are */
+    if (options->field)
+        json_select_field(into, options);
+    list_select_keys(into, options, self->range);
+}

@@ -1,0 +1,39 @@
+/* One text: a file, a pipe, or a member of an archive. It is handed out in chunks. */
+#pragma once
+
+#include "lists.h"
+#include "stream.h"
+#include "table.h"
+
+typedef struct source {
+    const input_options *options;
+    size_t chunk_size;
+    char terminator;
+    bool ended;
+    char range[RANGE_DIGITS + 1]; /* the digits that a range file's name gives, or none */
+
+    /* Either the chunks are cut from a stream, one after another... */
+    stream *stream;
+    buffer carry; /* the start of the next chunk */
+    table table;
+
+    /* ...or each worker reads its own from a plain file. */
+    int descriptor;
+    uint64_t start, next, end;
+
+    char name[];
+} source;
+
+/* NULL if memory is short. */
+source *source_new(const input_options *options, const char *name, size_t chunk_size);
+void source_free(source *self);
+
+/* Lets the workers read at once, if the descriptor is a large plain file of lines that was read
+ * `already` bytes into. */
+void source_try_parallel(source *self, int descriptor, size_t already);
+
+/* Gives the chunk its text, or its offset. One worker at a time. */
+void source_take(source *self, stream_host *host, chunk *into);
+
+/* Reads the text if need be, and finds the keys. Any number of workers at once. */
+void source_find_keys(const source *self, chunk *into);

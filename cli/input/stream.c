@@ -1,0 +1,109 @@
+#include "stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { LOOK_SIZE = 64 << 10, PIPE_SIZE = 1 << 20, IDLE_MILLISECONDS = 100 };
+
+void *stream_push(stream **top, stream layer, size_t size) {
+    if (*top)
+        layer.host = (*top)->host;
+    layer.below = *top;
+    stream *pushed = calloc(1, size);
+    if (!pushed) {
+        stream_fail(layer.host, NO_MEMORY);
+        return NULL;
+    }
+    *pushed = layer;
+    return *top = pushed;
+}
+
+void stream_pop(stream **top) {
+    stream *popped = *top;
+    *top = popped->below;
+    if (popped->release)
+        popped->release(popped);
+    buffer_free(&popped->ahead);
+    free(popped);
+}
+
+/* The lowest layer fails first, and knows the cause best. */
+int stream_fail(stream_host *host, const char *format, ...) {
+    if (!host->problem[0]) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(host->problem, sizeof host->problem, format, arguments);
+        va_end(arguments);
+    }
+    return -1;
+}
+
+/* A terminal reports its end only once. */
+static ssize_t fill(stream *self, char *into, size_t room) {
+    ssize_t size = self->ended ? 0 : self->fill(self, into, room);
+    self->ended = size == 0;
+    return size;
+}
+
+ssize_t stream_read(stream *self, char *into, size_t room) {
+    bg_key ahead = stream_ahead(self);
+    if (ahead.size == 0)
+        return fill(self, into, room);
+    size_t size = ahead.size < room ? ahead.size : room;
+    memcpy(into, ahead.data, size);
+    self->used += size;
+    return (ssize_t)size;
+}
+
+ssize_t stream_look_further(stream *self) {
+    bg_key kept = stream_ahead(self);
+    if (self->used)
+        memmove(self->ahead.data, kept.data, kept.size);
+    self->ahead.size = kept.size;
+    self->used = 0;
+    if (!buffer_reserve(&self->ahead, LOOK_SIZE))
+        return stream_fail(self->host, NO_MEMORY);
+    ssize_t size = fill(self, self->ahead.data + kept.size, LOOK_SIZE);
+    if (size > 0)
+        self->ahead.size += (size_t)size;
+    return size;
+}
+
+typedef struct file_stream {
+    stream base;
+    int descriptor;
+} file_stream;
+
+static ssize_t fill_from_file(stream *self, char *into, size_t room) {
+    struct pollfd file = {.fd = ((file_stream *)self)->descriptor, .events = POLLIN};
+    for (int patience = 0;; patience = IDLE_MILLISECONDS) {
+        if (poll(&file, 1, patience) > 0) {
+            ssize_t size = read(file.fd, into, room);
+            if (size >= 0) {
+                self->host->bytes_read += (size_t)size;
+                return size;
+            }
+            if (errno != EINTR && errno != EAGAIN)
+                return stream_fail(self->host, "%s", strerror(errno));
+        }
+        if (!self->host->idle(self->host->context))
+            return stream_fail(self->host, "stopped");
+    }
+}
+
+int stream_push_file(stream **top, stream_host *host, int descriptor) {
+    file_stream *self =
+        stream_push(top, (stream){.fill = fill_from_file, .host = host}, sizeof *self);
+    if (!self)
+        return -1;
+    self->descriptor = descriptor;
+#ifdef F_SETPIPE_SZ
+    /* A wider pipe spares both ends most of their waking. Anything else refuses, harmlessly. */
+    fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
+#endif
+    return 0;
+}

@@ -1,0 +1,114 @@
+#include "table.h"
+
+bool table_ends_lines_with_cr(bg_key text, size_t known) {
+    bg_key fresh = slice_after(text, known ? known - 1 : 0);
+    return fresh.size > 1 && memchr(fresh.data, '\r', fresh.size - 1) &&
+           !memchr(fresh.data, '\n', fresh.size);
+}
+
+static void keep_wanted_cell(void *context, size_t index, bg_key cell) {
+    column_reader *self = context;
+    if (index == 0) {
+        self->blank = true;
+        self->value.size = 0;
+    }
+    self->blank &= cell.size == 0;
+    if (index == self->column) {
+        self->value.size = 0;
+        self->no_memory |= !buffer_append(&self->value, cell.data, cell.size);
+    }
+}
+
+static void start_reader(column_reader *self, const table_layout *layout) {
+    *self = (column_reader){.column = layout->column};
+    row_reader_init(&self->rows, layout->style, keep_wanted_cell, self);
+}
+
+static void free_reader(column_reader *self) {
+    row_reader_free(&self->rows);
+    buffer_free(&self->value);
+}
+
+void table_free(table *self) {
+    free_reader(&self->reader);
+    buffer_free(&self->layout.header);
+}
+
+static bool add_row(chunk *into, const table_layout *layout, const column_reader *reader,
+                    bg_key row, bool keep_empty) {
+    bg_key content = without_ending(slice_without_bom(row));
+    if (layout->width > 1 && slice_equals(content, slice_of(&layout->header)))
+        return true; /* files that were joined repeat it */
+    bool blank = reader->blank || slice_trim(content).size == 0;
+    if (reader->rows.cells <= layout->column && !blank)
+        return chunk_fail(into, row.data, "the row has no column %zu, only %zu", layout->column + 1,
+                          reader->rows.cells);
+    size_t start = into->values.size;
+    if (!blank && !buffer_append(&into->values, reader->value.data, reader->value.size))
+        return chunk_fail(into, NULL, NO_MEMORY);
+    return chunk_add_value(into, slice_after(slice_of(&into->values), start), blank, row,
+                           keep_empty);
+}
+
+/* Passes over the row at the start of `rest`. False if it has not ended, or has failed. */
+static bool read_row(chunk *into, const table_layout *layout, column_reader *reader, bg_key *rest,
+                     bool keep_empty) {
+    if (layout->commented && slice_starts_with(slice_without_bom(*rest), "#")) {
+        *rest = slice_after(*rest, first_line(*rest, into->terminator).size);
+        return true;
+    }
+    bg_key row;
+    row_status status = row_read(&reader->rows, *rest, into->terminator, &row);
+    if (row.size > INPUT_MAX_RECORD)
+        return chunk_fail(into, row.data, TOO_LONG "; is a quote never closed?");
+    if (status == ROW_NO_MEMORY || reader->no_memory)
+        return chunk_fail(into, NULL, NO_MEMORY);
+    if (status == ROW_MALFORMED)
+        return chunk_fail(into, row.data,
+                          "a quoted cell does not end at its closing quote; write a quote inside "
+                          "one as \"\"");
+    if (status == ROW_OPEN || !add_row(into, layout, reader, row, keep_empty))
+        return false;
+    *rest = slice_after(*rest, row.size);
+    return true;
+}
+
+/* Reads from `start` on, and shortens the text to what it has read. */
+static void read_rows(chunk *into, const table_layout *layout, column_reader *reader,
+                      const char *start, bool keep_empty) {
+    bg_key rest = slice_between(start, slice_end(into->text));
+    /* No value is longer than its row, so the buffer never moves. */
+    if (!buffer_reserve(&into->values, rest.size))
+        chunk_fail(into, NULL, NO_MEMORY);
+    else
+        while (rest.size && read_row(into, layout, reader, &rest, keep_empty))
+            ;
+    into->text = slice_between(into->text.data, rest.data);
+    into->lines = chunk_count_lines(into, rest.data);
+    into->split = true;
+}
+
+void table_cut(table *self, const input_options *options, chunk *into, bool ended) {
+    const char *start = into->text.data, *end = slice_end(into->text);
+    if (!self->found) {
+        start = table_find_layout(&self->layout, options->column, into, ended);
+        if (!start) {
+            into->text.size = 0;
+            return;
+        }
+        start_reader(&self->reader, &self->layout);
+        self->found = true;
+    } else if (self->reader.rows.size == 0 && !memchr(start, '"', into->text.size)) {
+        return;
+    }
+    read_rows(into, &self->layout, &self->reader, start, options->keep_empty);
+    if (ended && slice_end(into->text) < end && !into->failure[0])
+        chunk_fail(into, slice_end(into->text), "a quote is never closed");
+}
+
+void table_split(const table *self, const input_options *options, chunk *into) {
+    column_reader reader;
+    start_reader(&reader, &self->layout);
+    read_rows(into, &self->layout, &reader, into->text.data, options->keep_empty);
+    free_reader(&reader);
+}

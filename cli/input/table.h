@@ -1,0 +1,44 @@
+/* CSV, TSV and semicolon files: finding the header, and taking one column. */
+#pragma once
+
+#include "chunk.h"
+#include "row.h"
+
+typedef struct table_layout {
+    row_style style;
+    size_t column;  /* from 0 */
+    size_t width;   /* cells in the header, or 0 if there is none */
+    bool commented; /* the file opens with # lines, so later ones are comments too */
+    buffer header;  /* without mark or ending */
+} table_layout;
+
+/* Picks the wanted cell from rows. */
+typedef struct column_reader {
+    row_reader rows;
+    size_t column;
+    buffer value;
+    bool blank, no_memory; /* of the latest row */
+} column_reader;
+
+typedef struct table {
+    bool found;
+    table_layout layout;
+    column_reader reader; /* keeps its place in a row that has not ended */
+} table;
+
+/* Whether the text's lines end in a lone CR, as Excel for Mac may write them. The first `known`
+ * bytes have been asked about before. */
+bool table_ends_lines_with_cr(bg_key text, size_t known);
+
+/* Shortens the chunk's text to whole rows, perhaps none. Only parsing can tell where quoted rows
+ * end, so this also finds their keys. One worker at a time. */
+void table_cut(table *self, const input_options *options, chunk *into, bool ended);
+
+/* Finds the keys of a chunk that table_cut left unsplit. Any number of workers at once. */
+void table_split(const table *self, const input_options *options, chunk *into);
+
+void table_free(table *self);
+
+/* Works the layout out from the chunk's text, and gives the chunk its header. Returns where the
+ * rows start, or NULL if it needs more text or has failed the chunk. */
+const char *table_find_layout(table_layout *layout, const char *column, chunk *start, bool ended);

@@ -1,0 +1,115 @@
+/* Telling from its first bytes how an input is packed and encoded. */
+#include "stream.h"
+
+#include <strings.h>
+
+enum { MAX_LAYERS = 5, TAR_MARK_OFFSET = 257 };
+
+#define BYTES(text)                                                                                \
+    { text, sizeof(text) - 1 }
+
+typedef enum treatment { INFLATE, DECOMPRESS, UNZIP, DECODE, KEEP, REFUSE } treatment;
+
+/* No signature holds a newline, so waiting for the rest of one never holds back a line. */
+static const struct signature {
+    bg_key start;
+    treatment treatment;
+    const char *detail; /* the usual suffix, the encoding, or the reason to refuse */
+} signatures[] = {
+    {BYTES("\x1F\x8B\x08"), INFLATE, ".gz"},
+    {BYTES("\x28\xB5\x2F\xFD"), DECOMPRESS, ".zst"},
+    {BYTES("\x50\x2A\x4D\x18"), DECOMPRESS, ".zst"}, /* the skippable frame that pzstd writes */
+    {BYTES("\xFD\x37zXZ\0"), DECOMPRESS, ".xz"},
+    {BYTES("\x04\x22\x4D\x18"), DECOMPRESS, ".lz4"},
+    {BYTES("BZh91AY&SY"), DECOMPRESS, ".bz2"},
+    {BYTES("PK\3\4"), UNZIP, ".zip"},
+    {BYTES("PK\5\6"), UNZIP, ".zip"},
+    {BYTES("\xEF\xBB\xBF"), KEEP, "UTF-8"},
+    {BYTES("\xFF\xFE\0\0"), DECODE, "UTF-32"},
+    {BYTES("\0\0\xFE\xFF"), DECODE, "UTF-32"},
+    {BYTES("\xFF\xFE"), DECODE, "UTF-16"},
+    {BYTES("\xFE\xFF"), DECODE, "UTF-16"},
+    {BYTES("7z\xBC\xAF\x27\x1C"), REFUSE, "this is a 7z archive; unpack it with `7z x -so`"},
+    {BYTES("\xD0\xCF\x11\xE0"), REFUSE, "this is an office document; save it as CSV or text"},
+    {BYTES("SQLite format 3\0"), REFUSE, "this is a SQLite database; export a column as text"},
+    {BYTES("PAR1\x15"), REFUSE, "this is a Parquet file; export a column as text"},
+};
+
+static bool has_suffix(const char *name, const char *suffix) {
+    size_t size = strlen(name), suffix_size = strlen(suffix);
+    return size > suffix_size && strcasecmp(name + size - suffix_size, suffix) == 0;
+}
+
+/* Whether the two are equal as far as both go. */
+static bool agrees(bg_key ahead, bg_key signature) {
+    const char *seen = ahead.data, *wanted = signature.data;
+    bool bzip2 = slice_starts_with(signature, "BZh"); /* its fourth byte is any level */
+    for (size_t i = 0; i < ahead.size && i < signature.size; i++)
+        if (bzip2 && i == 3 ? seen[i] < '1' || seen[i] > '9' : seen[i] != wanted[i])
+            return false;
+    return true;
+}
+
+static int identify(stream *top, const char *name, const struct signature **found) {
+    for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
+        const struct signature *signature = &signatures[i];
+        while (agrees(stream_ahead(top), signature->start)) {
+            if (stream_ahead(top).size >= signature->start.size) {
+                *found = signature;
+                return 0;
+            }
+            ssize_t size = stream_look_further(top);
+            if (size < 0)
+                return -1;
+            if (size > 0)
+                continue;
+            if (!top->below && signature->treatment <= UNZIP && has_suffix(name, signature->detail))
+                return stream_fail(top->host, "the archive is cut short");
+            break;
+        }
+    }
+    return 0;
+}
+
+static bool is_tar(bg_key ahead) {
+    const char *bytes = ahead.data;
+    return ahead.size >= TAR_MARK_OFFSET + 8 &&
+           (memcmp(bytes + TAR_MARK_OFFSET, "ustar\00000", 8) == 0 ||
+            memcmp(bytes + TAR_MARK_OFFSET, "ustar  ", 8) == 0);
+}
+
+static int count_layers(const stream *top) {
+    int layers = 0;
+    for (; top; top = top->below)
+        layers++;
+    return layers;
+}
+
+/* A byte-order mark outranks `encoding`, except that UTF-8 asks for the bytes as they are. */
+static int decode(stream **top, const struct signature *mark, const char *encoding) {
+    if (encoding && (strcasecmp(encoding, "UTF-8") == 0 || strcasecmp(encoding, "UTF8") == 0))
+        return 0;
+    if (mark)
+        return mark->treatment == KEEP ? 0 : stream_push_decoder(top, mark->detail);
+    return encoding ? stream_push_decoder(top, encoding) : 0;
+}
+
+int stream_unwrap(stream **top, const char *name, const char *encoding) {
+    while (count_layers(*top) <= MAX_LAYERS) {
+        const struct signature *found = NULL;
+        if (identify(*top, name, &found) < 0)
+            return -1;
+        if (!found && is_tar(stream_ahead(*top)))
+            return stream_push_archive(top, PACKED_TAR);
+        if (!found || found->treatment == DECODE || found->treatment == KEEP)
+            return decode(top, found, encoding);
+        if (found->treatment == REFUSE)
+            return stream_fail((*top)->host, "%s", found->detail);
+        if (found->treatment == UNZIP)
+            return stream_push_archive(top, PACKED_ZIP);
+        if ((found->treatment == INFLATE ? stream_push_gzip(top)
+                                         : stream_push_archive(top, PACKED_STREAM)) < 0)
+            return -1;
+    }
+    return stream_fail((*top)->host, "archives are nested more than %d deep", MAX_LAYERS - 1);
+}

@@ -1,0 +1,208 @@
+#include "walk.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef char range_file[16];
+
+static size_t count_paths(const input_options *options) {
+    return options->path_count || options->literal_count ? options->path_count : 1;
+}
+
+static const char *path_at(const input_options *options, size_t index) {
+    return options->path_count ? options->paths[index] : "-";
+}
+
+uint64_t walk_total_bytes(const input_options *options) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < count_paths(options); i++) {
+        const char *path = path_at(options, i);
+        struct stat file;
+        int status = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file);
+        if (status != 0 || !S_ISREG(file.st_mode))
+            return 0;
+        total += (uint64_t)file.st_size;
+    }
+    return total;
+}
+
+static void take_literals(const input_options *options, chunk *into) {
+    into->source = source_new(options, "command line", 0);
+    into->terminator = options->nul_separated ? '\0' : '\n';
+    into->split = into->last = true;
+    size_t total = 0;
+    for (size_t i = 0; i < options->literal_count; i++)
+        total += strlen(options->literals[i]) + 1;
+    if (!into->source || !buffer_reserve(&into->storage, total)) {
+        chunk_fail(into, NULL, NO_MEMORY);
+        return;
+    }
+    char *at = into->storage.data;
+    into->text = (bg_key){at, total};
+    for (size_t i = 0; i < options->literal_count; i++) {
+        char *end = stpcpy(at, options->literals[i]);
+        *end = into->terminator;
+        if (!chunk_add(into, slice_between(at, end), slice_between(at, end + 1)))
+            return;
+        at = end + 1;
+    }
+}
+
+/* ---- Folders of range files ------------------------------------------------------------------ */
+
+static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
+
+static int list_range_files(walk *self, const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return stream_fail(&self->host, "%s", strerror(errno));
+    self->folder = path;
+    self->range_files.size = self->next_range_file = 0;
+    struct dirent *entry;
+    while (errno = 0, (entry = readdir(folder))) {
+        range_file name = "";
+        char digits[RANGE_DIGITS + 1];
+        size_t size = strlen(entry->d_name);
+        if (size >= sizeof name || !range_of_file(entry->d_name, digits))
+            continue;
+        memcpy(name, entry->d_name, size);
+        if (!buffer_append(&self->range_files, name, sizeof name))
+            break;
+    }
+    int failure = errno;
+    closedir(folder);
+    size_t count = self->range_files.size / sizeof(range_file);
+    if (failure)
+        return stream_fail(&self->host, "%s", strerror(failure));
+    if (count == 0)
+        return stream_fail(&self->host, "the folder has no range files, such as 5BAA6.txt");
+    if (count < RANGE_COUNT && !self->partial_folder) {
+        self->partial_folder = path;
+        self->partial_ranges = count;
+    }
+    qsort(self->range_files.data, count, sizeof(range_file), compare_names);
+    return 0;
+}
+
+/* ---- Files ----------------------------------------------------------------------------------- */
+
+static int set_path(walk *self, const char *folder, const char *name) {
+    size_t size = (folder ? strlen(folder) + 1 : 0) + strlen(name) + 1;
+    if (!buffer_reserve(&self->path, size))
+        return stream_fail(&self->host, NO_MEMORY);
+    snprintf(self->path.data, size, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+    return 0;
+}
+
+static int open_file(walk *self, const char *folder, const char *name) {
+    bool standard = !folder && strcmp(name, "-") == 0;
+    if (set_path(self, folder, standard ? "standard input" : name) < 0)
+        return -1;
+    int flags = O_RDONLY | O_CLOEXEC;
+#ifdef __linux__
+    flags |= O_NONBLOCK; /* so that the wait for a named pipe's writer counts as idle time */
+#endif
+    self->descriptor =
+        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(self->path.data, flags);
+    if (self->descriptor < 0)
+        return stream_fail(&self->host, "%s", strerror(errno));
+    if (stream_push_file(&self->top, &self->host, self->descriptor) == 0)
+        return 1;
+    close(self->descriptor);
+    return -1;
+}
+
+/* This and the next two return 1, 0 at the end, or -1. */
+static int open_next_file(walk *self) {
+    if (self->next_range_file == self->range_files.size) {
+        if (self->next_path == count_paths(self->options))
+            return 0;
+        const char *path = path_at(self->options, self->next_path++);
+        struct stat file;
+        if (list_syntax_of(self->options) != LIST_DIGESTS || strcmp(path, "-") == 0 ||
+            stat(path, &file) != 0 || !S_ISDIR(file.st_mode))
+            return open_file(self, NULL, path);
+        if (set_path(self, NULL, path) < 0 || list_range_files(self, path) < 0)
+            return -1;
+    }
+    const char *name = self->range_files.data + self->next_range_file;
+    self->next_range_file += sizeof(range_file);
+    return open_file(self, self->folder, name);
+}
+
+static void pop_layer(walk *self) {
+    stream_pop(&self->top);
+    if (!self->top)
+        close(self->descriptor);
+}
+
+static int open_next_member_or_file(walk *self) {
+    for (; self->top; pop_layer(self)) {
+        self->top->member = NULL;
+        int status = self->top->next_member ? self->top->next_member(self->top) : 0;
+        if (status != 0)
+            return status;
+    }
+    return open_next_file(self);
+}
+
+static int open_next_text(walk *self) {
+    int status;
+    while ((status = open_next_member_or_file(self)) > 0) {
+        if (stream_unwrap(&self->top, self->path.data, self->options->encoding) < 0)
+            return -1;
+        if (!self->top->next_member || self->top->member)
+            break;
+    }
+    return status;
+}
+
+/* A member is named as if its archive were a folder. */
+static source *new_source(const walk *self) {
+    const stream *layer = self->top;
+    while (layer && !layer->member)
+        layer = layer->below;
+    char name[INPUT_MAX_MESSAGE];
+    snprintf(name, sizeof name, "%s%s%s", self->path.data ? self->path.data : "input",
+             layer ? "/" : "", layer ? layer->member : "");
+    return source_new(self->options, name, self->chunk_size);
+}
+
+bool walk_take(walk *self, chunk *into) {
+    if (self->options->literal_count && !self->took_literals) {
+        self->took_literals = true;
+        take_literals(self->options, into);
+        return true;
+    }
+    if (!self->current) {
+        int status = open_next_text(self);
+        if (status == 0)
+            return false;
+        into->source = new_source(self);
+        if (status < 0 || !into->source) {
+            chunk_fail(into, NULL, "%s", status < 0 ? self->host.problem : NO_MEMORY);
+            return true;
+        }
+        self->current = into->source;
+        self->current->stream = self->top;
+        if (!self->top->below)
+            source_try_parallel(self->current, self->descriptor, stream_ahead(self->top).size);
+    }
+    into->source = self->current;
+    source_take(self->current, &self->host, into);
+    into->bytes_read = self->host.bytes_read;
+    if (into->last)
+        self->current = NULL;
+    return true;
+}
+
+void walk_close(walk *self) {
+    while (self->top)
+        pop_layer(self);
+    buffer_free(&self->range_files);
+    buffer_free(&self->path);
+}

@@ -1,0 +1,33 @@
+/* Going through the inputs in order: literals, paths, the files of folders, and the members of
+ * archives. */
+#pragma once
+
+#include "source.h"
+
+typedef struct walk {
+    const input_options *options;
+    size_t chunk_size;
+    stream_host host;
+    bool took_literals;
+    size_t next_path;
+
+    const char *folder;
+    buffer range_files; /* of range_file */
+    size_t next_range_file;
+    const char *partial_folder; /* the first that lacks some ranges */
+    size_t partial_ranges;
+
+    buffer path; /* of the open file, with a NUL */
+    int descriptor;
+    stream *top;
+    source *current;
+} walk;
+
+/* Takes the next chunk, or returns false at the end. A chunk that has failed ends the walk, and may
+ * have no source. The caller frees each source, once its last chunk is done. */
+bool walk_take(walk *self, chunk *into);
+
+void walk_close(walk *self);
+
+/* The size of all inputs, or 0 if any is unknown. */
+uint64_t walk_total_bytes(const input_options *options);
