@@ -1,16 +1,21 @@
 #include "asking.h"
+#include "exact/confirm.h"
 #include "filter_file.h"
 #include "output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 static bool invert, count_only, quiet;
-static const char *confirm_list;
+static struct {
+    const char *path, *column, *field;
+    bool plain;
+    uint64_t memory;
+} list;
 
 typedef struct checking {
     bg_filter *filter;
+    confirmer *confirmer;
     uint64_t selected;
 } checking;
 
@@ -36,9 +41,11 @@ static void print_selected(const input_batch *batch, const bool *answers) {
     output_write(run.data, run.size);
 }
 
-static bool select_records(void *context, input_batch *batch) {
+static bool select_records(void *context, input_batch *batch, const bg_key *keys) {
     checking *state = context;
-    const bool *answers = batch->scratch;
+    bool *answers = batch->scratch;
+    if (state->confirmer)
+        confirm_answers(state->confirmer, keys, batch->count, answers);
     size_t present = 0;
     for (size_t i = 0; i < batch->count; i++)
         present += answers[i];
@@ -48,13 +55,33 @@ static bool select_records(void *context, input_batch *batch) {
     return !(quiet && state->selected);
 }
 
+static confirmer *open_list(const bg_filter *filter, arguments inputs) {
+    input_options options = inputs_from((arguments){(char **)&list.path, 1});
+    bool has_own_syntax = list.column || list.field || list.plain;
+    if (!list.path && (has_own_syntax || list.memory || options.min_count))
+        die("options for a list need --confirm LIST");
+    if (!list.path)
+        return NULL;
+    input_options asked = questions_from(inputs);
+    if (reads_standard_input(&options) && reads_standard_input(&asked))
+        die("the list and the input cannot both be standard input");
+    if (has_own_syntax) {
+        options.column = list.column;
+        options.field = list.field;
+    }
+    return confirm_open(filter, &options, list.memory);
+}
+
 static int run(arguments operands) {
     const char *path = operands.items[0];
     checking state = {.filter = open_filter(path)};
+    state.confirmer = open_list(state.filter, after_first(operands));
     ask((questions){path, state.filter, sizeof(bool), look_up, select_records, &state},
         after_first(operands));
     if (count_only && !quiet)
         output_print("%" PRIu64 "\n", state.selected);
+    if (state.confirmer)
+        confirm_close(state.confirmer);
     bg_free(state.filter);
     return state.selected ? EXIT_SUCCESS : EXIT_NOTHING_SELECTED;
 }
@@ -67,10 +94,23 @@ static const option_group options = {
         {"count", 'c', NULL, "Print only the number of selected lines", FLAG_OPTION(&count_only)},
         {"quiet", 'q', NULL, "Print nothing, and stop at the first selected line",
          FLAG_OPTION(&quiet)},
+        {0},
+    },
+};
+
+static const option_group confirm_options = {
+    "Exact answers",
+    (const option[]){
         {"confirm", 0, "LIST",
          "Settle each \"maybe\" against the list that the filter was built from, so that the "
          "output is exact",
-         TEXT_OPTION(&confirm_list)},
+         TEXT_OPTION(&list.path)},
+        {"list-column", 0, "NAME", "Read LIST by this column, and not as the input is read",
+         TEXT_OPTION(&list.column)},
+        {"list-field", 0, "PATH", "Read LIST by this JSON field", TEXT_OPTION(&list.field)},
+        {"list-lines", 0, NULL, "Read LIST as plain lines", FLAG_OPTION(&list.plain)},
+        {"memory", 0, "SIZE", "Hold at most this much of LIST in memory",
+         SIZE_OPTION(&list.memory)},
         {0},
     },
 };
@@ -90,6 +130,7 @@ const command check_command = {
                 "bloomgate check users.bgf --confirm users.txt signups.txt",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
-    .groups = {&options, &question_option_group, &read_only_option_group, &input_option_group},
+    .groups = {&options, &question_option_group, &read_only_option_group, &input_option_group,
+               &confirm_options, &list_option_group},
     .run = run,
 };

@@ -12,7 +12,7 @@ typedef struct arguments {
 } arguments;
 
 #define ANY_NUMBER SIZE_MAX
-#define MAX_OPTION_GROUPS 5
+#define MAX_OPTION_GROUPS 6
 
 typedef struct command {
     const char *name;

@@ -19,8 +19,9 @@ static void print_count(uint64_t count) {
     output_write(text + start, sizeof text - start);
 }
 
-static bool print_counts(void *filter, input_batch *batch) {
+static bool print_counts(void *filter, input_batch *batch, const bg_key *keys) {
     (void)filter;
+    (void)keys;
     if (batch->header.size) {
         output_print("count\t");
         output_write(batch->header.data, batch->header.size);

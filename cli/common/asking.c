@@ -9,6 +9,7 @@
 
 static text_list literals;
 static bool passwords;
+static const bg_key *keys_of_worker[INPUT_MAX_THREADS];
 
 const option_group question_option_group = {
     "Key options",
@@ -40,6 +41,7 @@ static const bg_key *digest_passwords(const questions *asked, input_batch *batch
 static bool answer_batch(void *context, input_batch *batch) {
     const questions *asked = context;
     const bg_key *keys = passwords && batch->count ? digest_passwords(asked, batch) : batch->keys;
+    keys_of_worker[batch->worker] = keys;
     while (batch->count && asked->answer(asked->context, keys, batch->count, batch->scratch))
         reject_failed_key(batch); /* the keys before it still get their answers */
     return true;
@@ -47,7 +49,7 @@ static bool answer_batch(void *context, input_batch *batch) {
 
 static bool deliver_batch(void *context, input_batch *batch) {
     const questions *asked = context;
-    return asked->deliver(asked->context, batch);
+    return asked->deliver(asked->context, batch, keys_of_worker[batch->worker]);
 }
 
 static void prepare_for_passwords(const questions *asked, arguments inputs) {
@@ -59,15 +61,21 @@ static void prepare_for_passwords(const questions *asked, arguments inputs) {
             die("input %zu is not a file; give passwords on standard input", i + 1);
 }
 
+input_options questions_from(arguments inputs) {
+    input_options options = inputs_from(inputs);
+    options.literals = (char *const *)literals.items;
+    options.literal_count = literals.count;
+    options.min_count = 0; /* that is for lists */
+    return options;
+}
+
 void ask(questions asked, arguments inputs) {
     require_line_keys(asked.filter, asked.path);
     must(asked.answer(asked.context, NULL, 0, NULL), asked.path); /* the kind may lack it */
     if (passwords)
         prepare_for_passwords(&asked, inputs);
 
-    input_options options = inputs_from(inputs);
-    options.literals = (char *const *)literals.items;
-    options.literal_count = literals.count;
+    input_options options = questions_from(inputs);
     read_input(&options,
                (input_handlers){
                    .parallel = answer_batch,

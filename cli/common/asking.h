@@ -14,9 +14,13 @@ typedef struct questions {
     /* Runs on the workers, and fills one answer for each key. */
     bg_status (*answer)(void *context, const bg_key *keys, size_t count, void *answers);
 
-    /* Runs in the input's order, with the answers in batch->scratch. False stops the reading. */
-    bool (*deliver)(void *context, input_batch *batch);
+    /* Runs in the input's order, with the keys that were answered, and their answers in
+     * batch->scratch. False stops the reading. */
+    bool (*deliver)(void *context, input_batch *batch, const bg_key *keys);
     void *context;
 } questions;
+
+/* The input that `ask` reads. */
+input_options questions_from(arguments inputs);
 
 void ask(questions asked, arguments inputs);

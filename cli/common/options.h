@@ -53,8 +53,9 @@ option_parser parse_flag, parse_text, parse_text_list, parse_whole, parse_count,
 /* These refuse zero, so a target that is still zero was not given. */
 #define COUNT_OPTION(target) OPTION_OF(uint64_t, parse_count, target) /* 10M, 1e7, 10_000 */
 #define SMALL_COUNT_OPTION(target) OPTION_OF(uint32_t, parse_small_count, target)
-#define SIZE_OPTION(target) OPTION_OF(uint64_t, parse_size, target)       /* 512MiB, in bytes */
-#define RATE_OPTION(target) OPTION_OF(double, parse_rate, target)         /* 0.01, 1%, 1e-6 */
-#define REAL_OPTION(target) OPTION_OF(double, parse_real, target)         /* 9.6 */
-#define DURATION_OPTION(target) OPTION_OF(double, parse_duration, target) /* 90s, 1h, in seconds   \
-                                                                           */
+#define SIZE_OPTION(target) OPTION_OF(uint64_t, parse_size, target) /* 512MiB, in bytes */
+#define RATE_OPTION(target) OPTION_OF(double, parse_rate, target)   /* 0.01, 1%, 1e-6 */
+#define REAL_OPTION(target) OPTION_OF(double, parse_real, target)   /* 9.6 */
+#define DURATION_OPTION(target)                                                                    \
+    OPTION_OF(double, parse_duration, target) /* 90s, 1h, in seconds                               \
+                                               */

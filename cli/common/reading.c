@@ -25,7 +25,7 @@ const option_group input_option_group = {
 };
 
 const option_group list_option_group = {
-    "Password list options",
+    "List options",
     (const option[]){
         {"min-count", 0, "N", "Leave out HASH:count lines whose count is below N",
          COUNT_OPTION(&chosen.min_count)},
@@ -42,11 +42,11 @@ input_options inputs_from(arguments paths) {
 
 unsigned library_threads(void) { return chosen.threads ? input_threads(&chosen) : BG_ALL_CORES; }
 
-static bool is_typed(const input_options *options) {
-    bool reads_standard_input = options->path_count == 0;
+bool reads_standard_input(const input_options *options) {
     for (size_t i = 0; i < options->path_count; i++)
-        reads_standard_input |= strcmp(options->paths[i], "-") == 0;
-    return reads_standard_input && isatty(STDIN_FILENO);
+        if (strcmp(options->paths[i], "-") == 0)
+            return true;
+    return options->path_count == 0 && options->literal_count == 0;
 }
 
 static bool shows_progress;
@@ -61,7 +61,7 @@ static bool tick(void *context, const input_progress *progress) {
 }
 
 bool read_input(const input_options *options, input_handlers handlers) {
-    shows_progress = !is_typed(options);
+    shows_progress = !(reads_standard_input(options) && isatty(STDIN_FILENO));
     callers_tick = handlers.tick;
     handlers.tick = tick;
 

@@ -10,6 +10,8 @@ extern const option_group list_option_group;  /* --min-count, for commands that 
 /* The input that those options describe, for these INPUT arguments. */
 input_options inputs_from(arguments paths);
 
+bool reads_standard_input(const input_options *options);
+
 /* --threads, as the library takes it. */
 unsigned library_threads(void);
 
