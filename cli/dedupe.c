@@ -1,0 +1,261 @@
+#include "exact/delivery.h"
+#include "exact/history.h"
+#include "human.h"
+#include "output.h"
+#include "reading.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define DEFAULT_LOSS_RATE 1e-6
+enum { FIRST_CAPACITY = 1000000 };
+
+static const char *state_folder;
+static uint64_t memory;
+static double checkpoint_seconds;
+static bool approximate, show_stats;
+static bg_options lossy;
+
+static atomic_int stop_signal;
+
+typedef struct deduping {
+    history past;
+    bool paced; /* never waits inside a write, so that a slow reader cannot hold up a commit */
+    uint64_t lines, printed, committed_lines;
+    double next_checkpoint;
+} deduping;
+
+/* ---- Committing ---- */
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
+}
+
+static void commit(deduping *job) {
+    if (job->lines > job->committed_lines) {
+        deliver_output();
+        history_commit(&job->past);
+    }
+    job->committed_lines = job->lines;
+    job->next_checkpoint = now() + checkpoint_seconds;
+}
+
+/* Takes a checkpoint if one is due. False once a signal has come. */
+static bool carry_on(deduping *job) {
+    if (checkpoint_seconds > 0 && now() >= job->next_checkpoint)
+        commit(job);
+    return !stop_signal;
+}
+
+static bool tick(void *job, const input_progress *progress) {
+    (void)progress;
+    return carry_on(job);
+}
+
+static void note_signal(int number) { stop_signal = number; }
+
+static void handle_signals(void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+/* ---- Selecting ---- */
+
+static bool digest_batch(void *context, input_batch *batch) {
+    const deduping *job = context;
+    history_digest(&job->past, batch->keys, batch->count, batch->scratch);
+    return true;
+}
+
+static void print_records(const input_batch *batch, const bool *answers, bool wanted) {
+    bg_key run = batch->header;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (answers[i] != wanted)
+            continue;
+        bg_key record = input_record(batch, i);
+        if (run.size && record.data == (const char *)run.data + run.size) {
+            run.size += record.size;
+        } else {
+            output_write(run.data, run.size);
+            run = record;
+        }
+    }
+    output_write(run.data, run.size);
+}
+
+static void print_new(deduping *job, const input_batch *batch, bool *seen) {
+    history_test_and_add(&job->past, batch->scratch, batch->count, seen);
+    print_records(batch, seen, false);
+    job->lines += batch->count;
+    for (size_t i = 0; i < batch->count; i++)
+        job->printed += !seen[i];
+}
+
+/* Takes off the front of the batch what a pipe with room is sure to accept, or else one record. */
+static input_batch take_slice(input_batch *rest) {
+    input_batch slice = *rest;
+    size_t bytes = rest->header.size;
+    for (slice.count = 0; slice.count < rest->count; slice.count++) {
+        bytes += input_record(rest, slice.count).size;
+        if (bytes > PIPE_BUF && slice.count > 0)
+            break;
+    }
+    rest->header = (bg_key){0};
+    rest->count -= slice.count;
+    if (rest->count > 0) {
+        rest->keys += slice.count;
+        rest->records = rest->records ? rest->records + slice.count : NULL;
+        rest->scratch = (digest *)rest->scratch + slice.count;
+    }
+    return slice;
+}
+
+static bool select_batch(void *context, input_batch *batch) {
+    deduping *job = context;
+    bool *seen = batch->count ? (bool *)((digest *)batch->scratch + batch->count) : NULL;
+    if (!job->paced) {
+        print_new(job, batch, seen);
+        return true;
+    }
+    for (input_batch rest = *batch; rest.count > 0 || rest.header.size > 0;) {
+        if (!carry_on(job))
+            return false;
+        if (!output_has_room())
+            continue;
+        input_batch slice = take_slice(&rest);
+        print_new(job, &slice, seen);
+        output_flush();
+    }
+    return true;
+}
+
+/* ---- The command ---- */
+
+/* The filter that the options ask for, or NULL for an exact set. */
+static const bg_options *choose_filter(void) {
+    if (lossy.window_seconds > 0 && lossy.capacity == 0)
+        die("--keep-for needs --window N, the most distinct lines in that time");
+    if (!approximate && lossy.capacity == 0) {
+        if (lossy.fp_rate > 0)
+            die("--fp-rate needs --approximate or --window; without them no line is lost");
+        return NULL;
+    }
+    lossy.kind = lossy.capacity ? "window" : "scalable";
+    lossy.capacity = lossy.capacity ? lossy.capacity : FIRST_CAPACITY;
+    lossy.fp_rate = lossy.fp_rate > 0 ? lossy.fp_rate : DEFAULT_LOSS_RATE;
+    lossy.random_seed = true;
+    return &lossy;
+}
+
+static void report_count(const char *what, uint64_t count) {
+    report("%-32s%15s", what, human_count((double)count).text);
+}
+
+static void report_stats(const deduping *job) {
+    report_count("lines read", job->lines);
+    report_count("lines printed", job->printed);
+    if (job->past.filter) {
+        report_count("bytes in the filter", bg_describe(job->past.filter).bytes);
+        return;
+    }
+    exact_stats stats = exact_describe(job->past.set);
+    report_count("keys in the store", stats.stored);
+    report_count("store reads saved by the filter", stats.saved_reads);
+    report_count("store reads that found a repeat", stats.reads - stats.wasted_reads);
+    report_count("store reads that found nothing", stats.wasted_reads);
+}
+
+static int run(arguments operands) {
+    if (checkpoint_seconds > 0 && !state_folder)
+        die("--checkpoint needs --state DIR");
+    input_options input = inputs_from(operands);
+    input.keep_empty = true;
+    history_options wanted = {state_folder, memory_after_input(memory, &input), choose_filter()};
+    if (state_folder || show_stats)
+        handle_signals(note_signal);
+
+    deduping job = {.past = history_open(wanted),
+                    .paced = state_folder && output_is_pipe(),
+                    .next_checkpoint = now() + checkpoint_seconds};
+    read_input(&input, (input_handlers){.parallel = digest_batch,
+                                        .ordered = select_batch,
+                                        .tick = tick,
+                                        .context = &job,
+                                        .scratch_per_key = EXACT_SCRATCH});
+    output_flush();
+    if (state_folder)
+        commit(&job);
+    if (show_stats)
+        report_stats(&job);
+    history_close(&job.past);
+    if (stop_signal) { /* a shell stops its script only if the command died of the signal */
+        handle_signals(SIG_DFL);
+        (void)raise(stop_signal);
+    }
+    return EXIT_SUCCESS;
+}
+
+static const option_group options = {
+    "Options",
+    (const option[]){
+        {"memory", 0, "SIZE",
+         "Use at most this much memory (default: 1GiB); past it, keys move to the --state folder "
+         "or to $TMPDIR",
+         SIZE_OPTION(&memory)},
+        {"state", 0, "DIR", "Remember lines across runs in this folder",
+         TEXT_OPTION(&state_folder)},
+        {"checkpoint", 0, "TIME", "Also commit the state this often, such as 30s or 5m",
+         DURATION_OPTION(&checkpoint_seconds)},
+        {"stats", 0, NULL, "Report the lines, and the disk reads that the filter saved",
+         FLAG_OPTION(&show_stats)},
+        {0},
+    },
+};
+
+static const option_group lossy_options = {
+    "Options that can lose lines",
+    (const option[]){
+        {"approximate", 0, NULL,
+         "Use a filter alone, and no disk. Each distinct line may be lost, with the chance "
+         "--fp-rate; no line repeats",
+         FLAG_OPTION(&approximate)},
+        {"window", 0, "N",
+         "Use a filter of only the last N distinct lines, at least. Older lines may repeat, and "
+         "each distinct line may be lost, with the chance --fp-rate",
+         COUNT_OPTION(&lossy.capacity)},
+        {"keep-for", 0, "TIME",
+         "Make the window a time, such as 1h. More than N distinct lines in that time raise the "
+         "chance of loss",
+         DURATION_OPTION(&lossy.window_seconds)},
+        {"fp-rate", 'p', "P", "The chance of losing a distinct line (default: 1e-6)",
+         RATE_OPTION(&lossy.fp_rate)},
+        {0},
+    },
+};
+
+const command dedupe_command = {
+    .name = "dedupe",
+    .usage = "[OPTION...] [INPUT...]",
+    .summary = "Print the first occurrence of each line, in order",
+    .description =
+        "Prints the first occurrence of each line, in order, as it streams. An empty line is a "
+        "line like any other, and lines that differ only in their ending are the same.\n"
+        "By default it is exact. Lines are compared by 128-bit digests under a random secret: "
+        "among n distinct lines, the chance that any is dropped is below n^2 / 2^128, or 1 in "
+        "10^20 for a billion lines.\n"
+        "The state is committed at a clean end, on SIGINT or SIGTERM, and at each checkpoint, "
+        "always after the output is written. After a crash or an error it is as last committed: "
+        "lines may repeat, and none is lost. A second process on the same state is refused.",
+    .examples = "bloomgate dedupe urls.txt\n"
+                "crawl | bloomgate dedupe --state seen --checkpoint 1m | fetch\n"
+                "bloomgate dedupe --field event.id --window 10M events.jsonl",
+    .max_arguments = ANY_NUMBER,
+    .groups = {&options, &lossy_options, &input_option_group},
+    .run = run,
+};

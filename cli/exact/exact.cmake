@@ -1,0 +1,10 @@
+foreach(library lmdb sodium)
+  find_path(BLOOMGATE_${library}_INCLUDE_DIR ${library}.h)
+  find_library(BLOOMGATE_${library}_LIBRARY ${library})
+  if(NOT BLOOMGATE_${library}_INCLUDE_DIR OR NOT BLOOMGATE_${library}_LIBRARY)
+    message(FATAL_ERROR "The command line needs lib${library}: install lib${library}-dev (Debian), "
+      "or build the library alone with -DBLOOMGATE_CLI=OFF")
+  endif()
+  target_include_directories(bloomgate_cli SYSTEM PRIVATE ${BLOOMGATE_${library}_INCLUDE_DIR})
+  target_link_libraries(bloomgate_cli PRIVATE ${BLOOMGATE_${library}_LIBRARY})
+endforeach()

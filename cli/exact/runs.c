@@ -1,0 +1,182 @@
+#include "runs.h"
+
+#include "report.h"
+
+enum { MERGE_WAYS = 4 };
+
+static const char format_name[sizeof((manifest){0}.format)] = "bloomgate set 1";
+
+static bool lists(const manifest *list, uint64_t id) {
+    for (size_t i = 0; i < list->run_count; i++)
+        if (list->runs[i].id == id)
+            return true;
+    return false;
+}
+
+/* Drops the runs that were merged away, or that a crash left uncommitted. */
+static void sweep(run_store *stored) {
+    for (uint64_t id = 0; (id = store_next_run(stored->disk, id));)
+        if (!lists(&stored->current, id) && !lists(&stored->committed, id))
+            store_drop_run(stored->disk, id);
+}
+
+void runs_open(run_store *stored, const char *path, digest_secret secret) {
+    manifest found = {.secret = secret, .next_id = 1};
+    memcpy(found.format, format_name, sizeof format_name);
+    stored->disk = store_open(path);
+    bg_key root = store_read_root(stored->disk);
+    if (root.size == sizeof found)
+        memcpy(&found, root.data, sizeof found);
+    if ((root.size != 0 && root.size != sizeof found) || found.run_count >= MAX_RUNS ||
+        memcmp(found.format, format_name, sizeof format_name) != 0)
+        die("%s is damaged, or was written by a later release", path);
+    stored->current = stored->committed = found;
+    sweep(stored);
+}
+
+void runs_close(run_store *stored) { store_close(stored->disk); }
+
+void runs_commit(run_store *stored) {
+    store_write_root(stored->disk, (bg_key){&stored->current, sizeof stored->current});
+    stored->committed = stored->current;
+    sweep(stored);
+}
+
+/* ---- Writing ---- */
+
+static void list_run(manifest *list, run added) {
+    size_t at = list->run_count++;
+    for (; at > 0 && list->runs[at - 1].count < added.count; at--)
+        list->runs[at] = list->runs[at - 1];
+    list->runs[at] = added;
+}
+
+static void append(run_store *stored, run *to, const digest *sorted, size_t count) {
+    for (size_t at = 0; at < count; at += BLOCK_DIGESTS)
+        store_append(stored->disk, to->id, sorted + at,
+                     count - at < BLOCK_DIGESTS ? count - at : BLOCK_DIGESTS);
+    to->count += count;
+}
+
+/* It works on copies, because writing the merged run moves the store's pages. */
+typedef struct reader {
+    uint64_t id;
+    size_t at, count;
+    digest digests[BLOCK_DIGESTS];
+} reader;
+
+#define END_OF_RUN (~(digest)0)
+
+static void read_from(store *disk, reader *source, digest least) {
+    block next = store_find(disk, source->id, least);
+    source->at = 0;
+    source->count = next.count;
+    source->digests[0] = END_OF_RUN;
+    if (next.count > 0)
+        memcpy(source->digests, next.bytes, next.count * sizeof(digest));
+}
+
+static digest take_least(store *disk, reader sources[MERGE_WAYS]) {
+    reader *source = sources;
+    for (reader *other = sources + 1; other < sources + MERGE_WAYS; other++)
+        source = other->digests[other->at] < source->digests[source->at] ? other : source;
+    digest least = source->digests[source->at];
+    if (++source->at == source->count)
+        read_from(disk, source, least + 1);
+    return least;
+}
+
+static void merge(run_store *stored, size_t first) {
+    manifest *list = &stored->current;
+    reader sources[MERGE_WAYS];
+    uint64_t left = 0;
+    for (size_t i = 0; i < MERGE_WAYS; i++) {
+        sources[i].id = list->runs[first + i].id;
+        left += list->runs[first + i].count;
+        read_from(stored->disk, &sources[i], 0);
+    }
+    run merged = {.id = list->next_id++};
+    while (left > 0) {
+        digest sorted[BLOCK_DIGESTS];
+        size_t count = 0;
+        for (; count < BLOCK_DIGESTS && left > 0; left--)
+            sorted[count++] = take_least(stored->disk, sources);
+        append(stored, &merged, sorted, count);
+    }
+    list->run_count -= MERGE_WAYS;
+    memmove(list->runs + first, list->runs + first + MERGE_WAYS,
+            (list->run_count - first) * sizeof(run));
+    list_run(list, merged);
+    sweep(stored);
+}
+
+/* A merge must at least double its largest run, which bounds how often a digest is rewritten. */
+static bool merge_once(run_store *stored) {
+    const manifest *list = &stored->current;
+    for (size_t first = 0; first + MERGE_WAYS <= list->run_count; first++) {
+        uint64_t others = 0;
+        for (size_t i = 1; i < MERGE_WAYS; i++)
+            others += list->runs[first + i].count;
+        if (others >= list->runs[first].count) {
+            merge(stored, first);
+            return true;
+        }
+    }
+    return false;
+}
+
+void runs_add(run_store *stored, const digest *sorted, size_t count) {
+    run added = {.id = stored->current.next_id++};
+    append(stored, &added, sorted, count);
+    list_run(&stored->current, added);
+    while (merge_once(stored))
+        continue;
+}
+
+/* ---- Reading ---- */
+
+/* Digests are uniform, so a guess from the block's ends lands within a few of the right one. */
+static bool block_contains(block sorted, digest value) {
+    if (sorted.count == 0)
+        return false;
+    digest first = block_digest(sorted, 0);
+    digest last = block_digest(sorted, sorted.count - 1);
+    if (value < first || value > last)
+        return false;
+    uint64_t step = (uint64_t)(((last - first) >> 64) / sorted.count) + 1;
+    size_t at = (uint64_t)((value - first) >> 64) / step;
+    while (block_digest(sorted, at) > value)
+        at--;
+    while (block_digest(sorted, at) < value)
+        at++;
+    return block_digest(sorted, at) == value;
+}
+
+bool runs_contain(const run_store *stored, digest value) {
+    for (size_t i = 0; i < stored->current.run_count; i++)
+        if (block_contains(store_find(stored->disk, stored->current.runs[i].id, value), value))
+            return true;
+    return false;
+}
+
+uint64_t runs_total(const run_store *stored) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < stored->current.run_count; i++)
+        total += stored->current.runs[i].count;
+    return total;
+}
+
+void runs_scan(const run_store *stored, void (*visit)(void *context, block each), void *context) {
+    for (size_t i = 0; i < stored->current.run_count; i++) {
+        run each = stored->current.runs[i];
+        digest least = 0;
+        for (uint64_t left = each.count; left > 0;) {
+            block next = store_find(stored->disk, each.id, least);
+            if (next.count == 0 || next.count > left)
+                die("the store of keys is damaged: a run is not its recorded length");
+            visit(context, next);
+            left -= next.count;
+            least = block_digest(next, next.count - 1) + 1;
+        }
+    }
+}
