@@ -4,13 +4,13 @@
 
 #include "core/bits.h"
 #include "core/error.h"
+#include "kernels/kernel.h"
 
 #include <pthread.h>
 
 typedef struct bg_kind bg_kind;
 typedef struct bg_key_type bg_key_type;
 typedef struct bg_format bg_format;
-typedef struct bg_kernel bg_kernel;
 
 #define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
 #define BG_MAX_CAPACITY (UINT64_C(1) << 42)
@@ -46,7 +46,7 @@ typedef struct bg_runtime {
 } bg_runtime;
 
 struct bg_filter {
-    bool direct; /* single keys can go straight to the kernel; see bg_filter_ready */
+    bg_direct direct;
     bool read_only; /* the tables must be copied before they change */
 
     const bg_kind *kind;
@@ -67,6 +67,7 @@ struct bg_filter {
     bg_runtime runtime;
     pthread_rwlock_t *lock;        /* for concurrent kinds that are not lock-free */
     struct bg_collector *collector; /* until bg_finish */
+    bg_options *wanted;             /* until bg_finish */
     bg_key mapping;                /* the file that bg_open mapped */
     bg_key tail;                   /* user data that a foreign format keeps after its tables */
     void *tail_allocation;
@@ -75,11 +76,20 @@ struct bg_filter {
 /* The rate that each probed key must meet, given that one lookup may try several. */
 double bg_key_rate(const bg_filter *filter);
 
+/* For a kind whose own options decide its rate. Also sets the hash width that the rate needs. */
+void bg_set_key_rate(bg_filter *filter, double rate);
+
 /* A handle with no kind and no tables, set up from the "how it runs" options. */
 bg_status bg_filter_new(const bg_options *options, bg_filter **filter);
 
 /* The last step in making a handle, once it has its kind and tables. */
 bg_status bg_filter_ready(bg_filter *filter);
+
+/* Hands a new filter to the caller if `status` is BG_OK, and otherwise frees it. */
+bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **result);
+
+/* BG_UNFINISHED while the filter only collects keys. */
+bg_status bg_check_finished(const bg_filter *filter);
 
 /* Gives the filter its own copy of any bytes that it borrows. */
 bg_status bg_filter_own(bg_filter *filter);
@@ -103,7 +113,11 @@ bg_status bg_borrow_table(bg_filter *filter, bg_shape shape, const uint8_t *data
 /* Gives zeroed data to every planned table. */
 bg_status bg_allocate_tables(bg_filter *filter);
 
+/* Copies every borrowed table. */
+bg_status bg_own_tables(bg_filter *filter);
+
 /* Frees every table past the first `keep`. */
 void bg_drop_tables(bg_filter *filter, size_t keep);
 
 uint64_t bg_table_bytes(const bg_filter *filter);
+bg_status bg_check_memory_limit(const bg_filter *filter);

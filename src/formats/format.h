@@ -47,3 +47,6 @@ bg_status bg_find_format(const char *name, const bg_format **format);
 
 /* The format that the options name, or else the one that the bytes are in. */
 bg_status bg_choose_format(const bg_source *source, const bg_format **format);
+
+/* BG_AMBIGUOUS if the format needs a key type and the options give none. */
+bg_status bg_check_keys_given(const bg_format *format, const bg_options *options);

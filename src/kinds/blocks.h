@@ -1,13 +1,17 @@
 /* The table behind `bloom`, which other kinds use as a layer or a generation.
  *
- * It is `probes` equal slices of whole cache lines. A slice is an array of blocks of 1, 2, 4 or 8
- * 64-bit lanes. In each slice a key picks one block, and one bit in each of its lanes. */
+ * It is one or more equal slices of whole cache lines. A slice is an array of blocks of 2, 4 or 8
+ * 64-bit lanes. In each slice a key picks one block, and one bit in each of its lanes. The
+ * shape's cells are the blocks, and its probes are the bits that a key sets in all. */
 #pragma once
 
 #include "kinds/kind.h"
 
-/* The shape for `capacity` keys at `rate`: the fewest slices within 1.10 times the textbook's
- * bits, or else the smallest. */
+bg_shape bg_blocks_shape(uint64_t size, unsigned lanes, unsigned slices);
+bg_blocks bg_blocks_of(const bg_table *table);
+bg_slice bg_slice_of(bg_blocks blocks, unsigned index);
+
+/* The smallest shape for `capacity` keys at `rate`. */
 bg_status bg_blocks_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape);
 bool bg_blocks_is_valid(const bg_shape *shape);
 double bg_blocks_rate_at(const bg_filter *filter, const bg_shape *shape, double keys);

@@ -3,10 +3,7 @@
 
 #include "core/filter.h"
 
-/* Batches reach a kind in stages of at most this many keys, so its scratch fits on the stack. */
-enum { BG_STAGE = 256 };
-
-/* A stage of hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so take
+/* At most BG_STAGE hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so take
  * further values from bg_draw, never from `high` itself. */
 typedef struct bg_hashes {
     const uint64_t *low, *high;
@@ -76,6 +73,10 @@ struct bg_kind {
      * capacity is the number of keys, or 1 if there are none. */
     bg_status (*build)(bg_filter *filter, const bg_key_set *keys);
 
+    /* Optional. For a kind whose add and may_contain are just these blocks, which lets single keys
+     * and big batches take faster ways to them. */
+    bg_blocks (*blocks)(const bg_table *table);
+
     /* Only for another system's filter: its hash of prepared keys, which reaches the operations
      * above untouched, and the bytes that it hashes for an integer of `width` 4 or 8 (if NULL,
      * `width` little-endian bytes). */
@@ -87,3 +88,24 @@ struct bg_kind {
 /* Our own kinds, from index 0 until NULL. */
 const bg_kind *bg_kind_at(size_t index);
 const bg_kind *bg_find_kind(const char *name);
+
+/* BG_UNSUPPORTED unless the filter has this ability, naming the kinds that do. */
+bg_status bg_require(const bg_filter *filter, bg_ability ability);
+unsigned bg_abilities(const bg_kind *kind);
+
+/* Whether other threads may be changing the tables during a call. */
+static inline bool bg_is_shared(const bg_filter *filter) {
+    return filter->runtime.concurrent && !filter->lock;
+}
+
+/* Whether a table of this size outgrows a core's own cache. Below that, prefetching costs time. */
+static inline bool bg_is_cold(uint64_t size) { return size > (768 << 10); }
+
+/* Each key's nth bg_draw, in `scratch` unless the keys already hold it. */
+static inline const uint64_t *bg_draw_many(const bg_filter *filter, bg_hashes keys, uint64_t nth,
+                                           uint64_t *scratch) {
+    if (nth == 0)
+        return keys.low;
+    filter->runtime.kernel->mix_many(keys.high, nth * BG_GOLDEN, keys.count, scratch);
+    return scratch;
+}

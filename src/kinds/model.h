@@ -12,6 +12,9 @@ double bg_hit_chance(double cells, double throws);
 /* The inverse: how many throws leave `hit` of `cells` cells hit. */
 double bg_throws_for(double cells, double hit);
 
+/* The variance of the number of cells hit. */
+double bg_hit_variance(double cells, double throws);
+
 /* Whether `hit` cells are more than `throws` throws can explain, by seven standard deviations. */
 bool bg_exceeds_throws(double cells, double hit, double throws);
 
@@ -21,4 +24,6 @@ uint64_t bg_least(bool (*enough)(void *context, uint64_t n), void *context, uint
                   uint64_t limit);
 
 /* The failure for a plan that would pass BG_MAX_BYTES. */
-bg_status bg_fail_too_large(void);
+static inline bg_status bg_fail_too_large(void) {
+    return bg_fail(BG_INVALID, "the filter would pass the limit of 64 TiB");
+}

@@ -1,0 +1,138 @@
+/* The public calls on keys: each form of key, for each operation. */
+#include "core/batch.h"
+
+static bg_batch bytes(const bg_key *keys, size_t count) {
+    return (bg_batch){BG_BATCH_BYTES, keys, count};
+}
+
+static bg_batch integers(const uint64_t *keys, size_t count) {
+    return (bg_batch){BG_BATCH_INTEGERS, keys, count};
+}
+
+static bg_batch hashes(const bg_hash *keys, size_t count) {
+    return (bg_batch){BG_BATCH_HASHES, keys, count};
+}
+
+/* ---- One key. The staged ways are out of line, so that the direct ones need no stack. ---- */
+
+#define STAGED static __attribute__((noinline))
+
+STAGED bg_status add_staged(bg_filter *filter, const void *key, size_t size) {
+    return bg_add_many(filter, &(bg_key){key, size}, 1);
+}
+
+STAGED bg_status add_staged_u64(bg_filter *filter, uint64_t key) {
+    return bg_add_many_u64(filter, &key, 1);
+}
+
+STAGED bool look_up_staged(const bg_filter *filter, const void *key, size_t size) {
+    bool answer = true;
+    return bg_may_contain_many(filter, &(bg_key){key, size}, 1, &answer) != BG_OK || answer;
+}
+
+STAGED bool look_up_staged_u64(const bg_filter *filter, uint64_t key) {
+    bool answer = true;
+    return bg_may_contain_many_u64(filter, &key, 1, &answer) != BG_OK || answer;
+}
+
+bg_status bg_add(bg_filter *filter, const void *key, size_t size) {
+    if (filter->direct.add_forms & BG_BYTE_KEYS)
+        return filter->direct.kernel->add_key(&filter->direct, key, size);
+    return add_staged(filter, key, size);
+}
+
+bg_status bg_add_u64(bg_filter *filter, uint64_t key) {
+    if (filter->direct.add_forms & BG_INTEGER_KEYS)
+        return filter->direct.kernel->add_digest(&filter->direct, key);
+    return add_staged_u64(filter, key);
+}
+
+bool bg_may_contain(const bg_filter *filter, const void *key, size_t size) {
+    if (filter->direct.kernel)
+        return filter->direct.kernel->test_key(&filter->direct, key, size);
+    return look_up_staged(filter, key, size);
+}
+
+bool bg_may_contain_u64(const bg_filter *filter, uint64_t key) {
+    if (filter->direct.kernel)
+        return filter->direct.kernel->test_digest(&filter->direct, key);
+    return look_up_staged_u64(filter, key);
+}
+
+bg_status bg_test_and_add(bg_filter *filter, const void *key, size_t size, bool *seen) {
+    return bg_test_and_add_many(filter, &(bg_key){key, size}, 1, seen);
+}
+
+bg_status bg_remove(bg_filter *filter, const void *key, size_t size) {
+    return bg_remove_many(filter, &(bg_key){key, size}, 1);
+}
+
+bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64_t *times) {
+    return bg_count_many(filter, &(bg_key){key, size}, 1, times);
+}
+
+/* ---- Batches ---- */
+
+bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count) {
+    return bg_batch_add(filter, bytes(keys, count), NULL);
+}
+
+bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
+    return bg_batch_add(filter, integers(keys, count), NULL);
+}
+
+bg_status bg_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count) {
+    return bg_batch_add(filter, hashes(keys, count), NULL);
+}
+
+bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count, bool *answers) {
+    return bg_batch_look_up(filter, bytes(keys, count), answers);
+}
+
+bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count, bool *answers) {
+    return bg_batch_look_up(filter, integers(keys, count), answers);
+}
+
+bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count, bool *answers) {
+    return bg_batch_look_up(filter, hashes(keys, count), answers);
+}
+
+bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count, bool *seen) {
+    return bg_batch_add(filter, bytes(keys, count), seen);
+}
+
+bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count, bool *seen) {
+    return bg_batch_add(filter, integers(keys, count), seen);
+}
+
+bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count, bool *seen) {
+    return bg_batch_add(filter, hashes(keys, count), seen);
+}
+
+bg_status bg_remove_many(bg_filter *filter, const bg_key *keys, size_t count) {
+    return bg_batch_remove(filter, bytes(keys, count));
+}
+
+bg_status bg_remove_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
+    return bg_batch_remove(filter, integers(keys, count));
+}
+
+bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count) {
+    return bg_batch_remove(filter, hashes(keys, count));
+}
+
+bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count, uint64_t *times) {
+    return bg_batch_count(filter, bytes(keys, count), times);
+}
+
+bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count, uint64_t *times) {
+    return bg_batch_count(filter, integers(keys, count), times);
+}
+
+bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count, uint64_t *times) {
+    return bg_batch_count(filter, hashes(keys, count), times);
+}
+
+bg_status bg_increase_many(bg_filter *filter, const bg_key *keys, size_t count, uint64_t *times) {
+    return bg_batch_increase(filter, bytes(keys, count), times);
+}

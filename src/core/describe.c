@@ -1,0 +1,83 @@
+/* What a filter is, and how full. */
+#include "formats/format.h"
+#include "keys/key_type.h"
+
+#include <math.h>
+
+static double per_lookup(const bg_filter *filter, double key_rate) {
+    return fmin(1, key_rate * (double)bg_max(1, filter->key_type->lookup_keys));
+}
+
+bg_info bg_describe(const bg_filter *filter) {
+    bg_info info = {
+        .kind = filter->kind->name,
+        .keys = filter->key_type->name,
+        .format = filter->format->name,
+        .kernel = filter->runtime.kernel->name,
+        .capacity = filter->capacity,
+        .fp_rate = filter->fp_rate,
+        .bytes = bg_table_bytes(filter),
+        .seed = filter->seed,
+        .hash_bits = filter->wide ? 128 : 64,
+        .tables = filter->table_count,
+        .abilities = bg_abilities(filter->kind) | (filter->format->write ? BG_CAN_SAVE : 0),
+        .holds = filter->holds,
+        .finished = !filter->collector,
+        .subdomains = filter->subdomains,
+    };
+    if (filter->collector) {
+        info.abilities |= BG_CAN_ADD;
+        return info;
+    }
+    if (filter->table_count)
+        info.hashes = bg_describe_table(filter, 0).hashes;
+    for (size_t i = 0; i < filter->table_count; i++)
+        info.total += filter->tables[i].shape.total;
+    if (filter->kind->describe)
+        filter->kind->describe(filter, &info);
+    return info;
+}
+
+bg_table_info bg_describe_table(const bg_filter *filter, size_t index) {
+    if (index >= filter->table_count)
+        return (bg_table_info){0};
+    const bg_shape *shape = &filter->tables[index].shape;
+    return (bg_table_info){
+        .bytes = shape->size,
+        .cells = shape->cells,
+        .cell_bits = (uint32_t)shape->cell_bits,
+        .hashes = (uint32_t)shape->probes,
+        .capacity = shape->capacity,
+        .total = shape->total,
+        .fp_rate = filter->kind->table_rate ? filter->kind->table_rate(filter, index) : 0,
+    };
+}
+
+bg_stats bg_measure(const bg_filter *filter) {
+    if (filter->collector)
+        return (bg_stats){.current_fp_rate = 1};
+    bg_stats stats = filter->kind->measure(filter);
+    stats.current_fp_rate = per_lookup(filter, stats.current_fp_rate);
+    return stats;
+}
+
+double bg_rate_at(const bg_filter *filter, double keys) {
+    if (filter->collector)
+        return filter->fp_rate;
+    return keys > 0 ? per_lookup(filter, filter->kind->rate_at(filter, fmin(keys, 0x1p63))) : 0;
+}
+
+double bg_exact_set_bytes(uint64_t keys, uint64_t key_size) {
+    return ceil((double)keys * ((double)key_size + 1) * 8 / 7);
+}
+
+bg_status bg_check_key_form(const bg_filter *filter, bg_key_form form) {
+    unsigned holds = filter->holds;
+    if (!holds || holds & form || filter->key_type->integer_width)
+        return BG_OK;
+    if (form == BG_BYTE_KEYS)
+        return bg_fail(BG_MISMATCH, "the filter holds only integer keys: ask with integers, or "
+                                    "open it with the key type int64");
+    return bg_fail(BG_MISMATCH, "the filter holds only byte keys: ask with text or bytes, or "
+                                "build it with the key type int64");
+}

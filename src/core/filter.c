@@ -1,0 +1,175 @@
+/* The life of a handle: set-up, ownership, copy, clear and free. */
+#include "core/collector.h"
+#include "core/hash.h"
+#include "core/memory.h"
+#include "core/threads.h"
+#include "keys/key_type.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+const char *bg_version(void) { return BG_VERSION; }
+
+static uint64_t system_clock(void *context) {
+    (void)context;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static unsigned usable_cores(void) {
+#ifdef __linux__
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        return (unsigned)CPU_COUNT(&cores);
+#endif
+    return (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+bg_status bg_filter_new(const bg_options *options, bg_filter **filter) {
+    if (!options->allocator.allocate != !options->allocator.release)
+        return bg_fail(BG_INVALID, "an allocator needs both allocate and release");
+
+    unsigned threads = options->threads == BG_ALL_CORES ? usable_cores() : options->threads;
+    bg_runtime runtime = {
+        .threads = (unsigned)bg_max(1, bg_min(threads, BG_MAX_THREADS)),
+        .concurrent = options->concurrent,
+        .memory_limit = options->memory_limit,
+        .allocator = options->allocator,
+        .clock = options->clock ? options->clock : system_clock,
+        .clock_context = options->clock_context,
+    };
+    const bg_key_type *key_type = NULL;
+    BG_TRY(bg_choose_kernel(options->kernel, &runtime.kernel));
+    BG_TRY(bg_find_key_type(options->keys, &key_type));
+
+    *filter = bg_allocate(&runtime, sizeof **filter);
+    if (!*filter)
+        return BG_NO_MEMORY;
+    (*filter)->runtime = runtime;
+    (*filter)->key_type = (*filter)->recorded_key_type = key_type;
+    return BG_OK;
+}
+
+static bg_status make_lock(bg_filter *filter) {
+    filter->lock = bg_allocate(&filter->runtime, sizeof *filter->lock);
+    if (!filter->lock)
+        return BG_NO_MEMORY;
+    /* glibc's default would let a stream of lookups hold off every add. */
+#ifdef PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
+    *filter->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+#else
+    *filter->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+#endif
+    return BG_OK;
+}
+
+static void set_direct(bg_filter *filter) {
+    filter->direct = (bg_direct){0};
+    if (filter->kind->blocks && !filter->collector && !filter->runtime.concurrent &&
+        !filter->wide && !filter->key_type->prepare)
+        filter->direct = (bg_direct){.kernel = filter->runtime.kernel,
+                                     .blocks = filter->kind->blocks(filter->tables),
+.seed = filter->seed, .salt = bg_salt(filter->seed)};
+}
+
+bg_status bg_filter_ready(bg_filter *filter) {
+    filter->wide |= filter->kind->hash != NULL;
+    if (filter->runtime.concurrent) {
+        /* Copying at the first add would move the tables under other threads. */
+        BG_TRY(bg_filter_make_writable(filter));
+        bool needs_lock = filter->collector || !filter->kind->lock_free;
+        if (needs_lock && !filter->lock)
+            BG_TRY(make_lock(filter));
+        if (!needs_lock) {
+            bg_release(&filter->runtime, filter->lock);
+            filter->lock = NULL;
+        }
+    }
+    set_direct(filter);
+    return BG_OK;
+}
+
+bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **result) {
+    if (status != BG_OK)
+        bg_free(filter);
+    *result = status == BG_OK ? filter : NULL;
+    return status;
+}
+
+bg_status bg_check_finished(const bg_filter *filter) {
+    if (filter->collector)
+        return bg_fail(BG_UNFINISHED, "the filter is still collecting keys: finish it first");
+    return BG_OK;
+}
+
+static void unmap(bg_filter *filter) {
+    if (filter->mapping.size)
+        munmap((void *)filter->mapping.data, filter->mapping.size);
+    filter->mapping = (bg_key){0};
+}
+
+bg_status bg_filter_own(bg_filter *filter) {
+    if (filter->tail.size && !filter->tail_allocation) {
+        filter->tail_allocation = bg_allocate(&filter->runtime, filter->tail.size);
+        if (!filter->tail_allocation)
+            return BG_NO_MEMORY;
+        filter->tail.data = memcpy(filter->tail_allocation, filter->tail.data, filter->tail.size);
+    }
+    BG_TRY(bg_own_tables(filter));
+    unmap(filter);
+    filter->read_only = false;
+    set_direct(filter);
+    return BG_OK;
+}
+
+static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
+    *copy = *filter;
+    copy->tables = NULL;
+    copy->table_count = 0;
+    copy->lock = NULL;
+    copy->mapping = (bg_key){0};
+    copy->tail_allocation = NULL;
+    for (size_t i = 0; i < filter->table_count; i++)
+        BG_TRY(bg_borrow_table(copy, filter->tables[i].shape, filter->tables[i].data));
+    BG_TRY(bg_filter_own(copy));
+    return bg_filter_ready(copy);
+}
+
+bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
+    *copy = NULL;
+    BG_TRY(bg_check_finished(filter));
+    bg_filter *made = bg_allocate(&filter->runtime, sizeof *made);
+    return bg_filter_deliver(made, made ? copy_into(made, filter) : BG_NO_MEMORY, copy);
+}
+
+bg_status bg_clear(bg_filter *filter) {
+    BG_TRY(bg_check_finished(filter));
+    BG_TRY(bg_require(filter, BG_CAN_ADD));
+    BG_TRY(bg_filter_make_writable(filter));
+    if (filter->kind->clear)
+        filter->kind->clear(filter);
+    for (size_t i = 0; i < filter->table_count; i++) {
+        memset(filter->tables[i].data, 0, filter->tables[i].shape.size);
+        filter->tables[i].shape.total = 0;
+    }
+    filter->holds = 0;
+    set_direct(filter);
+    return BG_OK;
+}
+
+void bg_free(bg_filter *filter) {
+    if (!filter)
+        return;
+    bg_runtime runtime = filter->runtime;
+    bg_drop_tables(filter, 0);
+    unmap(filter);
+    bg_collector_free(filter->collector);
+    bg_release(&runtime, filter->wanted);
+    bg_release(&runtime, filter->tables);
+    bg_release(&runtime, filter->lock);
+    bg_release(&runtime, filter->tail_allocation);
+    bg_release(&runtime, filter);
+}

@@ -1,0 +1,84 @@
+/* A filter's list of tables, and who owns their bytes. */
+#include "core/memory.h"
+
+#include <inttypes.h>
+
+uint64_t bg_table_bytes(const bg_filter *filter) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < filter->table_count; i++)
+        bytes += filter->tables[i].shape.size;
+    return bytes;
+}
+
+bg_status bg_check_memory_limit(const bg_filter *filter) {
+    uint64_t limit = filter->runtime.memory_limit;
+    if (limit && bg_table_bytes(filter) > limit)
+        return bg_fail(BG_NO_MEMORY,
+                       "the filter needs %" PRIu64 " bytes, past the memory limit of %" PRIu64,
+                       bg_table_bytes(filter), limit);
+    return BG_OK;
+}
+
+bg_status bg_plan_table(bg_filter *filter, bg_shape shape) {
+    size_t count = filter->table_count;
+    if (count == BG_MAX_TABLES)
+        return bg_fail(BG_FULL, "the filter has reached the limit of %d tables", BG_MAX_TABLES);
+
+    bool list_is_full = (count & (count - 1)) == 0; /* it doubles */
+    if (list_is_full) {
+        bg_table *tables = bg_allocate(&filter->runtime, bg_max(1, 2 * count) * sizeof *tables);
+        if (!tables)
+            return BG_NO_MEMORY;
+        if (count)
+            memcpy(tables, filter->tables, count * sizeof *tables);
+        bg_release(&filter->runtime, filter->tables);
+        filter->tables = tables;
+    }
+    filter->tables[filter->table_count++] = (bg_table){.shape = shape};
+    return BG_OK;
+}
+
+bg_status bg_borrow_table(bg_filter *filter, bg_shape shape, const uint8_t *data) {
+    BG_TRY(bg_plan_table(filter, shape));
+    filter->tables[filter->table_count - 1].data = (uint8_t *)data;
+    return BG_OK;
+}
+
+/* Gives a table memory of its own, holding what it borrowed, if anything. */
+static bg_status own_table(const bg_filter *filter, bg_table *table) {
+    uint8_t *data = bg_allocate_lines(&filter->runtime, table->shape.size, &table->allocation);
+    if (!data)
+        return BG_NO_MEMORY;
+    if (table->data)
+        memcpy(data, table->data, table->shape.size);
+    table->data = data;
+    return BG_OK;
+}
+
+bg_status bg_allocate_tables(bg_filter *filter) {
+    BG_TRY(bg_check_memory_limit(filter));
+    for (size_t i = 0; i < filter->table_count; i++)
+        if (!filter->tables[i].data)
+            BG_TRY(own_table(filter, &filter->tables[i]));
+    return BG_OK;
+}
+
+bg_status bg_own_tables(bg_filter *filter) {
+    for (size_t i = 0; i < filter->table_count; i++)
+        if (!filter->tables[i].allocation)
+            BG_TRY(own_table(filter, &filter->tables[i]));
+    return BG_OK;
+}
+
+bg_status bg_grow_table(bg_filter *filter, bg_shape shape) {
+    BG_TRY(bg_plan_table(filter, shape));
+    bg_status status = bg_allocate_tables(filter);
+    if (status != BG_OK)
+        bg_drop_tables(filter, filter->table_count - 1);
+    return status;
+}
+
+void bg_drop_tables(bg_filter *filter, size_t keep) {
+    while (filter->table_count > keep)
+        bg_release(&filter->runtime, filter->tables[--filter->table_count].allocation);
+}

@@ -1,0 +1,203 @@
+/* Our own file, as docs/format.md describes it: header, shapes, tables, checksums. */
+#include "formats/format.h"
+#include "keys/key_type.h"
+
+#include <inttypes.h>
+
+#define MAGIC "\x89" "BGF\r\n\x1a\n"
+enum { VERSION = 1, NAME_SIZE = 16, STRETCH = 1 << 20 };
+enum { HOLDS = BG_BYTE_KEYS | BG_INTEGER_KEYS, WIDE = 4, SUBDOMAINS = 8 };
+
+typedef struct header {
+    char magic[8];
+    uint32_t version, flags;
+    char kind[NAME_SIZE], keys[NAME_SIZE];
+    uint64_t capacity;
+    double fp_rate;
+    uint64_t seed;
+    uint64_t extra[4];
+    uint64_t table_count;
+    uint64_t shapes_checksum;
+    uint64_t checksum;
+} header;
+
+_Static_assert(sizeof(header) == 128 && sizeof(bg_shape) == 64, "the file has no padding");
+
+static uint64_t header_checksum(const bg_filter *filter, const header *head) {
+    return filter->runtime.kernel->checksum(head, offsetof(header, checksum), 0);
+}
+
+static uint64_t chain_shape(const bg_filter *filter, const void *shape, uint64_t checksum) {
+    return filter->runtime.kernel->checksum(shape, sizeof(bg_shape), checksum);
+}
+
+/* A walk over the stretches of every table. Each checksum is seeded with the header's and with its
+ * own place, so a stretch cannot pass for another, or for one of another file. */
+typedef struct stretches {
+    const bg_filter *filter;
+    uint64_t seed;
+    size_t table;
+    uint64_t offset;
+} stretches;
+
+static bool next_stretch(stretches *walk, bg_key *stretch) {
+    for (; walk->table < walk->filter->table_count; walk->table++, walk->offset = 0) {
+        const bg_table *table = &walk->filter->tables[walk->table];
+        if (walk->offset < table->shape.size) {
+            *stretch = (bg_key){table->data + walk->offset,
+                                bg_min(STRETCH, table->shape.size - walk->offset)};
+            walk->offset += STRETCH;
+            walk->seed++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint64_t stretch_checksum(const stretches *walk, bg_key stretch) {
+    return walk->filter->runtime.kernel->checksum(stretch.data, stretch.size, walk->seed);
+}
+
+static void write_file(const bg_filter *filter, bg_sink *sink) {
+    header head = {
+        .version = VERSION,
+        .flags = filter->holds | (filter->wide ? WIDE : 0) | (filter->subdomains ? SUBDOMAINS : 0),
+        .capacity = filter->capacity,
+        .fp_rate = filter->fp_rate,
+        .seed = filter->seed,
+        .table_count = filter->table_count,
+    };
+    memcpy(head.magic, MAGIC, sizeof head.magic);
+    strncpy(head.kind, filter->kind->name, NAME_SIZE - 1);
+    strncpy(head.keys, filter->recorded_key_type->name, NAME_SIZE - 1);
+    memcpy(head.extra, filter->extra, sizeof head.extra);
+    for (size_t i = 0; i < filter->table_count; i++)
+        head.shapes_checksum = chain_shape(filter, &filter->tables[i].shape, head.shapes_checksum);
+    head.checksum = header_checksum(filter, &head);
+
+    bg_sink_put(sink, &head, sizeof head);
+    for (size_t i = 0; i < filter->table_count; i++)
+        bg_sink_put(sink, &filter->tables[i].shape, sizeof(bg_shape));
+    for (size_t i = 0; i < filter->table_count; i++)
+        bg_sink_put(sink, filter->tables[i].data, filter->tables[i].shape.size);
+    stretches walk = {.filter = filter, .seed = head.checksum};
+    for (bg_key stretch; next_stretch(&walk, &stretch);)
+        if (!bg_sink_skip(sink, sizeof(uint64_t)))
+            bg_sink_put(sink, &(uint64_t){stretch_checksum(&walk, stretch)}, sizeof(uint64_t));
+}
+
+static bg_status fail_cut(const bg_source *source, uint64_t needed) {
+    return bg_fail(BG_TRUNCATED, "the filter is cut short: it has %zu bytes of at least %" PRIu64,
+                   source->size, needed);
+}
+
+static bg_status fail_damaged(const char *why) {
+    return bg_fail(BG_DAMAGED, "the filter is damaged: %s", why);
+}
+
+static bg_likeness recognise(const bg_source *source) {
+    size_t size = bg_min(source->size, sizeof MAGIC - 1);
+    return size && memcmp(source->bytes, MAGIC, size) == 0 ? BG_LIKE : BG_UNLIKE;
+}
+
+static bg_status read_header(const bg_filter *filter, const bg_source *source, header *head) {
+    if (recognise(source) != BG_LIKE)
+        return bg_fail(BG_NOT_A_FILTER, "not a bloomgate filter");
+    if (source->size < sizeof *head)
+        return fail_cut(source, sizeof *head);
+    memcpy(head, source->bytes, sizeof *head);
+    if (head->version > VERSION)
+        return bg_fail(BG_TOO_NEW,
+                       "the filter has format version %" PRIu32
+                       ", which is newer than this release reads: upgrade bloomgate",
+                       head->version);
+    if (head->checksum != header_checksum(filter, head))
+        return fail_damaged("its header fails its checksum");
+    if (head->version == 0 || head->kind[NAME_SIZE - 1] || head->keys[NAME_SIZE - 1] ||
+        head->table_count == 0 || head->table_count > BG_MAX_TABLES ||
+        head->capacity > BG_MAX_CAPACITY || !(head->fp_rate >= 0 && head->fp_rate <= 1))
+        return fail_damaged("its header has an impossible field");
+    return BG_OK;
+}
+
+/* The file's key type is used, except that integers may be asked for as decimal text. */
+static bg_status adopt_key_type(bg_filter *filter, const bg_source *source, const header *head) {
+    const bg_key_type *asked = filter->key_type, *recorded = NULL;
+    bg_status status = bg_find_key_type(head->keys, &recorded);
+    if (status == BG_INVALID)
+        return bg_fail(BG_TOO_NEW, "the filter's key type is newer than this release");
+    BG_TRY(status);
+    filter->recorded_key_type = recorded;
+    if (!source->options->keys)
+        filter->key_type = recorded;
+    else if (asked != recorded && !(recorded == &bg_bytes_keys && asked->integer_width == 8 &&
+                                    (head->flags & HOLDS) != BG_BYTE_KEYS))
+        return bg_fail(BG_MISMATCH, "the filter was built with %s keys, not %s: leave the key "
+                                    "type out", recorded->name, asked->name);
+    return BG_OK;
+}
+
+static bg_status adopt_header(bg_filter *filter, const bg_source *source, const header *head) {
+    filter->kind = bg_find_kind(head->kind);
+    if (!filter->kind || head->flags & ~(unsigned)(HOLDS | WIDE | SUBDOMAINS))
+        return bg_fail(BG_TOO_NEW, "the filter's kind is newer than this release");
+    filter->holds = head->flags & HOLDS;
+    filter->wide = head->flags & WIDE;
+    filter->subdomains = head->flags & SUBDOMAINS;
+    filter->capacity = head->capacity;
+    filter->fp_rate = head->fp_rate;
+    filter->seed = head->seed;
+    memcpy(filter->extra, head->extra, sizeof head->extra);
+    return adopt_key_type(filter, source, head);
+}
+
+/* Leaves *end at the first checksum. */
+static bg_status borrow_tables(bg_filter *filter, const bg_source *source, const header *head,
+                               uint64_t *end) {
+    const uint8_t *shapes = source->bytes + sizeof *head;
+    *end = sizeof *head + head->table_count * sizeof(bg_shape);
+    if (source->size < *end)
+        return fail_cut(source, *end);
+    uint64_t checksum = 0;
+    for (size_t i = 0; i < head->table_count; i++)
+        checksum = chain_shape(filter, shapes + i * sizeof(bg_shape), checksum);
+    if (checksum != head->shapes_checksum)
+        return fail_damaged("its list of tables fails its checksum");
+
+    uint64_t checksum_bytes = 0;
+    for (size_t i = 0; i < head->table_count; i++) {
+        bg_shape shape;
+        memcpy(&shape, shapes + i * sizeof shape, sizeof shape);
+        if (shape.size > BG_MAX_BYTES || shape.size % BG_LINE_BYTES != 0)
+            return fail_damaged("a table has an impossible size");
+        checksum_bytes += bg_divide_up(shape.size, STRETCH) * sizeof checksum;
+        if (source->size < *end + shape.size + checksum_bytes)
+            return fail_cut(source, *end + shape.size + checksum_bytes);
+        BG_TRY(bg_borrow_table(filter, shape, source->bytes + *end));
+        *end += shape.size;
+    }
+    return source->size == *end + checksum_bytes ? BG_OK : fail_damaged("bytes follow its end");
+}
+
+static bg_status read_file(bg_filter *filter, const bg_source *source) {
+    header head;
+    uint64_t offset = 0;
+    BG_TRY(read_header(filter, source, &head));
+    BG_TRY(adopt_header(filter, source, &head));
+    BG_TRY(borrow_tables(filter, source, &head, &offset));
+
+    stretches walk = {.filter = filter, .seed = head.checksum};
+    for (bg_key stretch; !source->options->skip_verify && next_stretch(&walk, &stretch);) {
+        if (stretch_checksum(&walk, stretch) != bg_load64(source->bytes + offset))
+            return fail_damaged("its data fails its checksum");
+        offset += sizeof(uint64_t);
+    }
+    return filter->kind->is_valid(filter) ? BG_OK : fail_damaged("its tables do not fit its kind");
+}
+
+const bg_format bg_native_format = {
+    .name = "bloomgate",
+    .recognise = recognise,
+    .read = read_file,
+    .write = write_file,
+};

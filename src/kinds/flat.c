@@ -1,0 +1,148 @@
+#include "kinds/flat.h"
+
+#include "kinds/bitwise.h"
+#include "kinds/model.h"
+
+#include <math.h>
+
+enum { PREFETCH_AHEAD = 32, CLAIM_BITS = 4 * BG_MAX_FLAT_PROBES };
+
+/* Hashes that bg_locate may change. */
+typedef struct walk {
+    uint64_t low[BG_STAGE], high[BG_STAGE];
+} walk;
+
+static void start_walk(walk *state, bg_hashes keys) {
+    memcpy(state->low, keys.low, keys.count * sizeof *keys.low);
+    memcpy(state->high, keys.high, keys.count * sizeof *keys.high);
+}
+
+/* Bytes are read atomically, which costs nothing, so that lookups may run beside adds. */
+static bool is_set(const uint8_t *data, uint64_t bit) {
+    return __atomic_load_n(&data[bit / 8], __ATOMIC_ACQUIRE) >> bit % 8 & 1;
+}
+
+/* Returns whether the bit was set before. */
+BG_INLINE bool set_bit(uint8_t *data, uint64_t bit, bool atomic) {
+    uint8_t mask = (uint8_t)(1U << bit % 8);
+    if (atomic)
+        return is_set(data, bit) || __atomic_fetch_or(&data[bit / 8], mask, __ATOMIC_ACQ_REL) & mask;
+    uint8_t before = data[bit / 8];
+    data[bit / 8] = before | mask;
+    return before & mask;
+}
+
+static void prefetch_all(const bg_table *table, const uint64_t *bits, size_t count) {
+    if (bg_is_cold(table->shape.size))
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&table->data[bits[i] / 8]);
+}
+
+BG_INLINE void set_all(const bg_table *table, const uint64_t *bits, size_t count, bool atomic) {
+    uint8_t *data = table->data;
+    size_t i = 0;
+    if (bg_is_cold(table->shape.size)) {
+        prefetch_all(table, bits, bg_min(count, PREFETCH_AHEAD));
+        for (; i + PREFETCH_AHEAD < count; i++) {
+            __builtin_prefetch(&data[bits[i + PREFETCH_AHEAD] / 8]);
+            set_bit(data, bits[i], atomic);
+        }
+    }
+    for (; i < count; i++)
+        set_bit(data, bits[i], atomic);
+}
+
+/* Sets one key's bits, which lie `stride` apart in `bits`, and says whether it was there before.
+ *
+ * Among threads, the key is new only to the one that flips the last bit that it saw missing, after
+ * setting the others. Two cannot both do so: each would have set the other's bit before its own. */
+static bool claim(uint8_t *data, const uint64_t *bits, size_t stride, size_t probes, bool atomic) {
+    while (probes && is_set(data, bits[(probes - 1) * stride]))
+        probes--;
+    if (!probes)
+        return true;
+    uint64_t deciding = bits[(probes - 1) * stride];
+    for (size_t probe = 0; probe < probes; probe++)
+        if (bits[probe * stride] != deciding)
+            set_bit(data, bits[probe * stride], atomic);
+    return set_bit(data, deciding, atomic);
+}
+
+static void test_and_add(const bg_filter *filter, const bg_table *table, bg_locate *locate,
+                         walk *state, size_t count, bool *seen) {
+    uint64_t bits[CLAIM_BITS];
+    size_t probes = table->shape.probes;
+    for (size_t start = 0, group = 0; start < count; start += group) {
+        group = bg_min(count - start, CLAIM_BITS / probes);
+        for (unsigned probe = 0; probe < probes; probe++)
+            locate(filter, &table->shape, probe, state->low + start, state->high + start, group,
+                   bits + probe * group);
+        prefetch_all(table, bits, probes * group);
+        for (size_t i = 0; i < group; i++)
+            seen[start + i] = claim(table->data, bits + i, group, probes, bg_is_shared(filter));
+    }
+}
+
+void bg_flat_add(const bg_filter *filter, const bg_table *table, bg_locate *locate, bg_hashes keys,
+                 bool *seen) {
+    walk state;
+    start_walk(&state, keys);
+    if (seen) {
+        test_and_add(filter, table, locate, &state, keys.count, seen);
+        return;
+    }
+    uint64_t bits[BG_STAGE];
+    for (unsigned probe = 0; probe < table->shape.probes; probe++) {
+        locate(filter, &table->shape, probe, state.low, state.high, keys.count, bits);
+        if (bg_is_shared(filter))
+            set_all(table, bits, keys.count, true);
+        else
+            set_all(table, bits, keys.count, false);
+    }
+}
+
+/* Each probe keeps only the keys that are still possible, without a branch on any answer. */
+void bg_flat_may_contain(const bg_filter *filter, const bg_table *table, bg_locate *locate,
+                         bg_hashes keys, bool *answers) {
+    walk state;
+    uint64_t bits[BG_STAGE];
+    uint16_t owners[BG_STAGE];
+    start_walk(&state, keys);
+    for (size_t i = 0; i < keys.count; i++)
+        owners[i] = (uint16_t)i;
+
+    const uint8_t *data = table->data;
+    size_t left = keys.count;
+    for (unsigned probe = 0; left && probe < table->shape.probes; probe++) {
+        locate(filter, &table->shape, probe, state.low, state.high, left, bits);
+        prefetch_all(table, bits, left);
+        size_t kept = 0;
+        for (size_t i = 0; i < left; i++) {
+            state.low[kept] = state.low[i];
+            state.high[kept] = state.high[i];
+            owners[kept] = owners[i];
+            kept += is_set(data, bits[i]);
+        }
+        left = kept;
+    }
+    memset(answers, 0, keys.count);
+    for (size_t i = 0; i < left; i++)
+        answers[owners[i]] = true;
+}
+
+double bg_flat_rate_at(const bg_shape *shape, double keys) {
+    double bits = (double)shape->cells, probes = (double)shape->probes;
+    double fill = bg_hit_chance(bits, keys * probes);
+    if (fill == 0)
+        return 0;
+    /* The textbook takes the mean fill to the power k. The fill varies, which adds a percent or
+     * so to the rate of a filter of a few hundred bits. */
+    double spread = bg_hit_variance(bits, keys * probes) / (bits * fill * bits * fill);
+    return fmin(1, pow(fill, probes) * exp(probes * (probes - 1) / 2 * spread));
+}
+
+bg_stats bg_flat_measure(const bg_filter *filter, const bg_table *table) {
+    bg_stats stats = bg_measure_bits(filter, table, table->shape.cells);
+    stats.current_fp_rate = pow(stats.fill, (double)table->shape.probes);
+    return stats;
+}
