@@ -77,13 +77,13 @@ typedef struct bg_allocator {
 typedef struct bg_options {
     /* Size. Give a capacity with one of fp_rate, bits_per_key or memory; or memory with fp_rate;
      * or bits with hashes. With no size at all, the filter is `scalable`. */
-    uint64_t capacity;   /* distinct keys; every occurrence, in kinds that remove */
-    double fp_rate;      /* false positives per lookup at capacity: 0.01, or the key type's own */
+    uint64_t capacity; /* distinct keys; every occurrence, in kinds that remove */
+    double fp_rate;    /* false positives per lookup at capacity: 0.01, or the key type's own */
     double bits_per_key;
-    uint64_t memory;     /* a budget, in bytes */
-    uint64_t bits;       /* `classic` and `partitioned`: m */
-    uint32_t hashes;     /* `classic` and `partitioned`: k */
-    bool fit;            /* take the capacity from the keys added before bg_finish */
+    uint64_t memory; /* a budget, in bytes */
+    uint64_t bits;   /* `classic` and `partitioned`: m */
+    uint32_t hashes; /* `classic` and `partitioned`: k */
+    bool fit;        /* take the capacity from the keys added before bg_finish */
 
     /* What it is. The file records these. */
     const char *kind;   /* "bloom"; see bg_kind_name */
@@ -94,7 +94,8 @@ typedef struct bg_options {
     bool subdomains;    /* `domain` keys: a plain name covers its subdomains too */
 
     /* For single kinds. */
-    uint32_t growth;       /* `scalable` (2), `cuckoo` (none): each new table's capacity over the last's */
+    uint32_t
+        growth; /* `scalable` (2), `cuckoo` (none): each new table's capacity over the last's */
     double window_seconds; /* `window`: forget by age, not by number of keys */
     double error;          /* `count-min`: the most over-count, as a share of the total (0.001) */
     double confidence;     /* `count-min`: how often that bound holds (0.99) */
@@ -102,9 +103,9 @@ typedef struct bg_options {
     uint32_t depth;        /* `count-min`: rows, in place of confidence */
 
     /* How it runs. These also apply to a filter that is opened, and pass on to copies. */
-    bool concurrent;       /* any threads may add, test-and-add, remove, count and look up at once */
-    unsigned threads;      /* cores for a big batch: 1, or a number, or BG_ALL_CORES */
-    const char *kernel;    /* $BLOOMGATE_KERNEL, or else the fastest that this CPU runs */
+    bool concurrent;    /* any threads may add, test-and-add, remove, count and look up at once */
+    unsigned threads;   /* cores for a big batch: 1, or a number, or BG_ALL_CORES */
+    const char *kernel; /* $BLOOMGATE_KERNEL, or else the fastest that this CPU runs */
     uint64_t memory_limit; /* the most bytes of tables, growth included */
     bg_allocator allocator;
     uint64_t (*clock)(void *context); /* `window`: milliseconds; the system's time since 1970 */
@@ -298,10 +299,10 @@ typedef struct bg_table_info {
 } bg_table_info;
 
 typedef struct bg_stats {
-    double fill;            /* the share of cells in use */
+    double fill; /* the share of cells in use */
     double estimated_keys;
     double current_fp_rate;
-    bool over_capacity;     /* beyond doubt: never true of a filter that holds just its capacity */
+    bool over_capacity; /* beyond doubt: never true of a filter that holds just its capacity */
 } bg_stats;
 
 /* These two cost next to nothing. `index` is below bg_info.tables. */

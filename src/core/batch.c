@@ -142,8 +142,10 @@ bg_status bg_batch_remove(bg_filter *filter, bg_batch batch) {
 
 bg_status bg_batch_increase(bg_filter *filter, bg_batch batch, uint64_t *times) {
     if (!filter->kind->increase)
-        return bg_fail(BG_UNSUPPORTED, "a %s filter cannot add a key many times at once; "
-                                       "count-min can", filter->kind->name);
+        return bg_fail(BG_UNSUPPORTED,
+                       "a %s filter cannot add a key many times at once; "
+                       "count-min can",
+                       filter->kind->name);
     BG_TRY(bg_check_finished(filter));
     BG_TRY(begin_adding(filter, batch));
     return run_stages(&(job){filter, INCREASE, batch, .times = times}, 0, batch.count);

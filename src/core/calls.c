@@ -85,15 +85,18 @@ bg_status bg_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t coun
     return bg_batch_add(filter, hashes(keys, count), NULL);
 }
 
-bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count, bool *answers) {
+bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count,
+                              bool *answers) {
     return bg_batch_look_up(filter, bytes(keys, count), answers);
 }
 
-bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count, bool *answers) {
+bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
+                                  bool *answers) {
     return bg_batch_look_up(filter, integers(keys, count), answers);
 }
 
-bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count, bool *answers) {
+bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count,
+                                     bool *answers) {
     return bg_batch_look_up(filter, hashes(keys, count), answers);
 }
 
@@ -101,11 +104,13 @@ bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t cou
     return bg_batch_add(filter, bytes(keys, count), seen);
 }
 
-bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count, bool *seen) {
+bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count,
+                                   bool *seen) {
     return bg_batch_add(filter, integers(keys, count), seen);
 }
 
-bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count, bool *seen) {
+bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count,
+                                      bool *seen) {
     return bg_batch_add(filter, hashes(keys, count), seen);
 }
 
@@ -121,15 +126,18 @@ bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t c
     return bg_batch_remove(filter, hashes(keys, count));
 }
 
-bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count, uint64_t *times) {
+bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count,
+                        uint64_t *times) {
     return bg_batch_count(filter, bytes(keys, count), times);
 }
 
-bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count, uint64_t *times) {
+bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
+                            uint64_t *times) {
     return bg_batch_count(filter, integers(keys, count), times);
 }
 
-bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count, uint64_t *times) {
+bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count,
+                               uint64_t *times) {
     return bg_batch_count(filter, hashes(keys, count), times);
 }
 

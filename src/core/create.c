@@ -18,7 +18,8 @@ static bg_status choose_kind(bg_filter *filter, const bg_options *options) {
         return filter->kind ? BG_OK : bg_fail_unknown("kind", options->kind, bg_kind_name);
     }
     if (!format->kind || !format->kind->plan || !format->write)
-        return bg_fail(BG_UNSUPPORTED, "%s filters can be read, but only their own system makes them",
+        return bg_fail(BG_UNSUPPORTED,
+                       "%s filters can be read, but only their own system makes them",
                        format->name);
     if (options->kind && strcmp(options->kind, format->kind->name) != 0)
         return bg_fail(BG_INVALID, "the %s format has only its own kind of filter", format->name);

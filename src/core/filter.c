@@ -57,7 +57,7 @@ static bg_status make_lock(bg_filter *filter) {
     filter->lock = bg_allocate(&filter->runtime, sizeof *filter->lock);
     if (!filter->lock)
         return BG_NO_MEMORY;
-    /* glibc's default would let a stream of lookups hold off every add. */
+        /* glibc's default would let a stream of lookups hold off every add. */
 #ifdef PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
     *filter->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 #else
@@ -72,7 +72,8 @@ static void set_direct(bg_filter *filter) {
         !filter->wide && !filter->key_type->prepare)
         filter->direct = (bg_direct){.kernel = filter->runtime.kernel,
                                      .blocks = filter->kind->blocks(filter->tables),
-.seed = filter->seed, .salt = bg_salt(filter->seed)};
+                                     .seed = filter->seed,
+                                     .salt = bg_salt(filter->seed)};
 }
 
 bg_status bg_filter_ready(bg_filter *filter) {

@@ -19,13 +19,13 @@ enum { BG_MAX_TABLES = 65536 };
 
 /* All that the file records about a table. */
 typedef struct bg_shape {
-    uint64_t size;      /* bytes; in our own kinds, whole cache lines */
-    uint64_t cells;     /* bits, blocks, counters, buckets or slots */
+    uint64_t size;  /* bytes; in our own kinds, whole cache lines */
+    uint64_t cells; /* bits, blocks, counters, buckets or slots */
     uint64_t cell_bits;
-    uint64_t probes;    /* cells that one key touches */
-    uint64_t capacity;  /* keys that it was sized for */
-    uint64_t total;     /* keys held, in kinds that keep count */
-    uint64_t extra[2];  /* the kind's own */
+    uint64_t probes;   /* cells that one key touches */
+    uint64_t capacity; /* keys that it was sized for */
+    uint64_t total;    /* keys held, in kinds that keep count */
+    uint64_t extra[2]; /* the kind's own */
 } bg_shape;
 
 typedef struct bg_table {
@@ -65,11 +65,11 @@ struct bg_filter {
     size_t table_count;
 
     bg_runtime runtime;
-    pthread_rwlock_t *lock;        /* for concurrent kinds that are not lock-free */
+    pthread_rwlock_t *lock;         /* for concurrent kinds that are not lock-free */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */
-    bg_key mapping;                /* the file that bg_open mapped */
-    bg_key tail;                   /* user data that a foreign format keeps after its tables */
+    bg_key mapping;                 /* the file that bg_open mapped */
+    bg_key tail;                    /* user data that a foreign format keeps after its tables */
     void *tail_allocation;
 };
 

@@ -91,8 +91,21 @@ static bool takes_integers_whole(const bg_filter *filter) {
     return !filter->kind->hash && (!type->prepare || type->integer_width == 8);
 }
 
+static bg_status fail_unhashed(const bg_filter *filter) {
+    return bg_fail(BG_UNSUPPORTED, "a %s filter takes only byte keys", filter->kind->name);
+}
+
+static bg_status pass_unhashed(const bg_filter *filter, bg_batch keys, bg_stage *stage) {
+    bool usable = keys.form == BG_BATCH_BYTES && !filter->collector;
+    stage->hashes = (bg_hashes){.count = usable ? keys.count : 0, .unhashed = keys.keys};
+    return usable ? BG_OK : fail_unhashed(filter);
+}
+
 bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, bg_stage *stage) {
     size_t count = bg_min(BG_STAGE, batch.count - start);
+    if (filter->kind->rehashes)
+        return pass_unhashed(filter, bg_batch_part(batch, start, start + count), stage);
+
     digests out = {filter, stage, 0};
     bg_status status = BG_OK;
     if (batch.form == BG_BATCH_BYTES) {
@@ -139,6 +152,8 @@ bg_batch bg_batch_part(bg_batch batch, size_t start, size_t end) {
 }
 
 bg_status bg_hash_many(const bg_filter *filter, const bg_key *keys, size_t count, bg_hash *hashes) {
+    if (filter->kind->rehashes)
+        return fail_unhashed(filter);
     bg_stage stage;
     for (size_t start = 0; start < count; start += BG_STAGE) {
         digests out = {filter, &stage, 0};

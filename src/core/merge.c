@@ -1,6 +1,6 @@
 /* Combining filters, and saying how two that cannot be combined differ. */
-#include "formats/format.h"
 #include "keys/key_type.h"
+#include "kinds/kind.h"
 
 #include <inttypes.h>
 
@@ -36,7 +36,6 @@ static bg_status check_geometry(const bg_filter *a, const bg_filter *b) {
 static bg_status check_alike(const bg_filter *a, const bg_filter *b) {
     BG_TRY(bg_check_finished(a));
     BG_TRY(bg_check_finished(b));
-    BG_TRY(check_names("format", a->format->name, b->format->name));
     BG_TRY(check_names("kind", a->kind->name, b->kind->name));
     if (a->kind != b->kind)
         return bg_fail(BG_MISMATCH, "the filters are different variants of %s", a->kind->name);

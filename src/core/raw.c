@@ -13,17 +13,18 @@ static void *refuse(void *context, size_t size) {
 
 static bg_status wrap(const bg_raw *layout, void *bytes, bg_filter *filter, bg_table *table) {
     unsigned lanes = 1U << (layout->shape >> LANE_SHIFT & 3);
-    *table = (bg_table){bg_blocks_shape(layout->size, lanes, layout->shape & SLICE_MASK), bytes,
-                        NULL};
+    *table =
+        (bg_table){bg_blocks_shape(layout->size, lanes, layout->shape & SLICE_MASK), bytes, NULL};
     if (layout->shape & UNUSED || !bg_blocks_is_valid(&table->shape))
         return bg_fail(BG_INVALID, "the size and shape are not those of a raw filter");
-    *filter = (bg_filter){.kind = bg_kind_at(0),
-                          .key_type = &bg_bytes_keys,
-                          .seed = layout->seed,
-                          .wide = layout->shape & WIDE,
-                          .tables = table,
-                          .table_count = 1,
-                          .runtime = {.kernel = bg_fastest_kernel(), .threads = 1, .allocator.allocate = refuse}};
+    *filter = (bg_filter){
+        .kind = bg_kind_at(0),
+        .key_type = &bg_bytes_keys,
+        .seed = layout->seed,
+        .wide = layout->shape & WIDE,
+        .tables = table,
+        .table_count = 1,
+        .runtime = {.kernel = bg_fastest_kernel(), .threads = 1, .allocator.allocate = refuse}};
     return BG_OK;
 }
 

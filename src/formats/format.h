@@ -7,7 +7,7 @@
 typedef struct bg_source {
     const uint8_t *bytes;
     size_t size;
-    const char *path; /* NULL for a buffer */
+    const char *path;          /* NULL for a buffer */
     const bg_options *options; /* never NULL */
 } bg_source;
 

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-#define MAGIC "\x89" "BGF\r\n\x1a\n"
+#define MAGIC                                                                                      \
+    "\x89"                                                                                         \
+    "BGF\r\n\x1a\n"
 enum { VERSION = 1, NAME_SIZE = 16, STRETCH = 1 << 20 };
 enum { HOLDS = BG_BYTE_KEYS | BG_INTEGER_KEYS, WIDE = 4, SUBDOMAINS = 8 };
 
@@ -132,8 +134,10 @@ static bg_status adopt_key_type(bg_filter *filter, const bg_source *source, cons
         filter->key_type = recorded;
     else if (asked != recorded && !(recorded == &bg_bytes_keys && asked->integer_width == 8 &&
                                     (head->flags & HOLDS) != BG_BYTE_KEYS))
-        return bg_fail(BG_MISMATCH, "the filter was built with %s keys, not %s: leave the key "
-                                    "type out", recorded->name, asked->name);
+        return bg_fail(BG_MISMATCH,
+                       "the filter was built with %s keys, not %s: leave the key "
+                       "type out",
+                       recorded->name, asked->name);
     return BG_OK;
 }
 

@@ -1,5 +1,6 @@
 /* The new contents go to a draft beside the file, which is then renamed over it. A file's draft
- * always has the same name and is locked while in use, so the next save clears what a crash left. */
+ * always has the same name and is locked while in use, so the next save clears what a crash left.
+ */
 #include "formats/replace.h"
 
 #include "kernels/kernel.h"
@@ -57,8 +58,8 @@ static int open_draft(int folder, const char *name, mode_t mode) {
 
 static bool inherit_access(int file, const struct stat *old) {
     /* Only root can keep another user's ownership; anyone else keeps the group if they may. */
-    bool same_group = fchown(file, old->st_uid, old->st_gid) == 0 ||
-                      fchown(file, (uid_t)-1, old->st_gid) == 0;
+    bool same_group =
+        fchown(file, old->st_uid, old->st_gid) == 0 || fchown(file, (uid_t)-1, old->st_gid) == 0;
     return fchmod(file, old->st_mode & (same_group ? 0777 : 0707)) == 0;
 }
 

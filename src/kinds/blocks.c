@@ -27,7 +27,8 @@ static void locate(const bg_filter *filter, const bg_shape *shape, unsigned prob
     for (size_t i = 0; i < count; i++) {
         uint64_t line = slice * blocks.lines + bg_reduce(values[i], blocks.lines);
         uint64_t pattern = bg_pattern(values[i], blocks.lanes);
-        uint64_t lane = (uint64_t)__builtin_ctzll(~pattern & BG_EACH_BYTE(64)) / 8 + probe % blocks.lanes;
+        uint64_t lane =
+            (uint64_t)__builtin_ctzll(~pattern & BG_EACH_BYTE(64)) / 8 + probe % blocks.lanes;
         bits[i] = line * BG_LINE_BITS + lane * 64 + (pattern >> lane * 8 & 63);
     }
 }

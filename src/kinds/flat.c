@@ -26,7 +26,8 @@ static bool is_set(const uint8_t *data, uint64_t bit) {
 BG_INLINE bool set_bit(uint8_t *data, uint64_t bit, bool atomic) {
     uint8_t mask = (uint8_t)(1U << bit % 8);
     if (atomic)
-        return is_set(data, bit) || __atomic_fetch_or(&data[bit / 8], mask, __ATOMIC_ACQ_REL) & mask;
+        return is_set(data, bit) ||
+               __atomic_fetch_or(&data[bit / 8], mask, __ATOMIC_ACQ_REL) & mask;
     uint8_t before = data[bit / 8];
     data[bit / 8] = before | mask;
     return before & mask;

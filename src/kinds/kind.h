@@ -3,11 +3,12 @@
 
 #include "core/filter.h"
 
-/* At most BG_STAGE hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so take
- * further values from bg_draw, never from `high` itself. */
+/* At most BG_STAGE hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so
+ * take further values from bg_draw, never from `high` itself. */
 typedef struct bg_hashes {
     const uint64_t *low, *high;
     size_t count;
+    const bg_key *unhashed; /* in place of the hashes, for a kind that `rehashes` */
 } bg_hashes;
 
 /* The distinct keys of a filter that is built at once, split by the top 8 bits of `low`. */
@@ -31,7 +32,8 @@ struct bg_kind {
     unsigned takes;
     uint64_t default_capacity; /* 0 if the user must give a size */
     bool keeps_repeats;        /* each occurrence counts against the capacity */
-    bool lock_free;            /* it looks after `concurrent` itself; other kinds get a lock */
+    bool rehashes;  /* another system's, which hashes a key's bytes afresh for each row */
+    bool lock_free; /* it looks after `concurrent` itself; other kinds get a lock */
 
     /* Plans the tables for filter->capacity and bg_key_rate(filter), allocating no data. More keys
      * or a lower rate never take fewer bytes. A kind sized by options of its own sets
