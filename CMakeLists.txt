@@ -25,6 +25,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
+enable_testing()
 add_subdirectory(src)
 foreach(part cli redis python examples tests)
   string(TOUPPER ${part} option)

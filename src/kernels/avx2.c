@@ -29,6 +29,6 @@ BG_INLINE void line_set(uint8_t *line, line_mask mask) {
     _mm256_storeu_si256((void *)(line + 32), load(line + 32) | mask.second);
 }
 
-#include "kernels/loops.h"
+#include "kernels/table.h"
 
 const bg_kernel bg_avx2_kernel = BG_KERNEL("avx2");

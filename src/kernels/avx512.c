@@ -19,6 +19,6 @@ BG_INLINE void line_set(uint8_t *line, line_mask mask) {
     _mm512_storeu_si512(line, _mm512_loadu_si512(line) | mask);
 }
 
-#include "kernels/loops.h"
+#include "kernels/table.h"
 
 const bg_kernel bg_avx512_kernel = BG_KERNEL("avx512");

@@ -1,4 +1,4 @@
-/* The loops of every kernel. A kernel's file defines these, then includes this file:
+/* The loops over blocks. A kernel's file defines these, then includes table.h:
  *
  *     line_mask mask_of(const uint64_t *pattern)             the line's bits that a pattern names
  *     bool line_has(const uint8_t *line, line_mask mask)
@@ -9,7 +9,6 @@
 
 #include "kernels/digest.h"
 #include "kernels/pattern.h"
-#include "kinds/static/loops.h"
 
 /* Enough lines in flight to cover the wait for memory. */
 enum { PREFETCH_AHEAD = 48 };
@@ -113,9 +112,6 @@ static uint64_t count_bits(const uint8_t *bytes, size_t size) {
     return bits;
 }
 
-#define BG_KERNEL(kernel_name)                                                                     \
-    {                                                                                              \
-        kernel_name, digest_many, digest_high_many, mix_many, add_values, test_values,             \
-            test_and_add_values, add_key, add_digest, test_key, test_digest, count_bits, checksum, \
-            &ribbon_loops                                                                          \
-    }
+#define BG_BLOCK_LOOPS                                                                             \
+    digest_many, digest_high_many, mix_many, add_values, test_values, test_and_add_values,         \
+        add_key, add_digest, test_key, test_digest, count_bits, checksum

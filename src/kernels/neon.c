@@ -31,6 +31,6 @@ BG_INLINE void line_set(uint8_t *line, line_mask mask) {
         vst1q_u8(line + pair * 16, vreinterpretq_u8_u64(load(line + pair * 16) | mask.val[pair]));
 }
 
-#include "kernels/loops.h"
+#include "kernels/table.h"
 
 const bg_kernel bg_neon_kernel = BG_KERNEL("neon");

@@ -24,6 +24,6 @@ BG_INLINE void line_set(uint8_t *line, line_mask mask) {
         bg_store64(line + lane * 8, bg_load64(line + lane * 8) | lane_bit(mask, lane));
 }
 
-#include "kernels/loops.h"
+#include "kernels/table.h"
 
 const bg_kernel bg_portable_kernel = BG_KERNEL("portable");

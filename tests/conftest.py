@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT))  # for tools.peers
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return Path(os.environ.get("BLOOMGATE_BUILD", ROOT / "build" / "release")).resolve()
+
+
+@pytest.fixture(scope="session")
+def bloomgate(build_dir):
+    """Runs the command, and asserts its exit status unless that is None."""
+
+    def run(*arguments, input=b"", status=0, **options):
+        command = [build_dir / "cli" / "bloomgate", *map(str, arguments)]
+        done = subprocess.run(command, input=input, capture_output=True, **options)
+        assert status is None or done.returncode == status, done.stderr.decode(errors="replace")
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    """Filters that other systems wrote, with their own answers."""
+    if "BLOOMGATE_FIXTURES" not in os.environ:
+        pytest.skip("BLOOMGATE_FIXTURES is not set")
+    return Path(os.environ["BLOOMGATE_FIXTURES"])

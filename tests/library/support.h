@@ -1,0 +1,131 @@
+/* What the library's tests share. */
+#pragma once
+
+#include <bloomgate.h>
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+/* The whole of main: RUN_TESTS(cmocka_unit_test(first), cmocka_unit_test(second)) */
+#define RUN_TESTS(...)                                                                             \
+    int main(void) {                                                                               \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
+        return cmocka_run_group_tests(tests, NULL, NULL);                                          \
+    }
+
+/* Fails the test with a message. The abort is never reached; it tells analysers so. */
+#define require(condition, ...)                                                                    \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            fail_msg(__VA_ARGS__);                                                                 \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
+
+#define assert_ok(call) require((call) == BG_OK, "%s: %s", #call, bg_last_error()->message)
+
+/* The call fails with this status, and its message has these words. */
+#define assert_fails(call, status, words)                                                          \
+    do {                                                                                           \
+        assert_int_equal((call), (status));                                                        \
+        require(strstr(bg_last_error()->message, (words)), "'%s' lacks '%s'",                      \
+                bg_last_error()->message, (words));                                                \
+    } while (0)
+
+/* Keys from here up are never added. */
+#define STRANGERS (UINT64_C(1) << 50)
+
+static inline bg_key text_key(const char *text) { return (bg_key){text, strlen(text)}; }
+
+/* A seeded generator (xorshift64*). The state must not be zero. */
+static inline uint64_t next_random(uint64_t *state) {
+    *state ^= *state >> 12;
+    *state ^= *state << 25;
+    *state ^= *state >> 27;
+    return *state * UINT64_C(0x2545f4914f6cdd1d);
+}
+
+static inline bg_filter *make_filter(bg_options options) {
+    bg_filter *filter = NULL;
+    assert_ok(bg_create(&options, &filter));
+    return filter;
+}
+
+enum { RANGE_STEP = 4096 };
+
+static inline size_t fill_range(uint64_t keys[RANGE_STEP], uint64_t first, uint64_t end) {
+    size_t count = 0;
+    for (; count < RANGE_STEP && first + count < end; count++)
+        keys[count] = first + count;
+    return count;
+}
+
+/* Adds the integers first..end-1. */
+static inline void add_range(bg_filter *filter, uint64_t first, uint64_t end) {
+    uint64_t keys[RANGE_STEP];
+    for (; first < end; first += RANGE_STEP)
+        assert_ok(bg_add_many_u64(filter, keys, fill_range(keys, first, end)));
+}
+
+/* How many of the integers first..end-1 may be present. */
+static inline uint64_t hits_in_range(const bg_filter *filter, uint64_t first, uint64_t end) {
+    uint64_t keys[RANGE_STEP], hits = 0;
+    bool answers[RANGE_STEP];
+    for (; first < end; first += RANGE_STEP) {
+        size_t count = fill_range(keys, first, end);
+        assert_ok(bg_may_contain_many_u64(filter, keys, count, answers));
+        for (size_t i = 0; i < count; i++)
+            hits += answers[i];
+    }
+    return hits;
+}
+
+#define assert_holds_range(filter, first, end)                                                     \
+    assert_int_equal(hits_in_range(filter, first, end), (end) - (first))
+
+/* A finished filter of the integers 0..count-1. */
+static inline bg_filter *filled_filter(bg_options options, uint64_t count) {
+    bg_filter *filter = make_filter(options);
+    add_range(filter, 0, count);
+    assert_ok(bg_finish(filter));
+    return filter;
+}
+
+/* Five standard deviations of the hits among `probes` lookups at `rate`. */
+static inline double sampling_error(double rate, uint64_t probes) {
+    return 5 * sqrt(rate * (double)probes) + 2;
+}
+
+static inline void assert_hits_within_rate(uint64_t hits, uint64_t probes, double rate) {
+    require((double)hits <= rate * (double)probes + sampling_error(rate, probes),
+            "measured a rate of %g, against %g", (double)hits / (double)probes, rate);
+}
+
+static inline void assert_rate_holds(const bg_filter *filter, double rate, uint64_t probes) {
+    assert_hits_within_rate(hits_in_range(filter, STRANGERS, STRANGERS + probes), probes, rate);
+}
+
+/* The filter's file. The caller frees `data`. */
+static inline bg_key exported(const bg_filter *filter) {
+    size_t size = bg_file_size(filter);
+    void *bytes = malloc(size + 1);
+    assert_ok(bg_export(filter, 0, bytes, size));
+    return (bg_key){bytes, size};
+}
+
+static inline void assert_same_file(const bg_filter *a, const bg_filter *b) {
+    bg_key first = exported(a), second = exported(b);
+    require(first.size == second.size && memcmp(first.data, second.data, first.size) == 0,
+            "two %s filters have different files", bg_describe(a).kind);
+    free((void *)first.data);
+    free((void *)second.data);
+}
