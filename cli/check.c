@@ -24,23 +24,6 @@ static bg_status look_up(void *context, const bg_key *keys, size_t count, void *
     return bg_may_contain_many(state->filter, keys, count, answers);
 }
 
-/* Records that lie side by side go out in one write. */
-static void print_selected(const input_batch *batch, const bool *answers) {
-    bg_key run = batch->header;
-    for (size_t i = 0; i < batch->count; i++) {
-        if (answers[i] == invert)
-            continue;
-        bg_key record = input_record(batch, i);
-        if (run.size && record.data == (const char *)run.data + run.size) {
-            run.size += record.size;
-        } else {
-            output_write(run.data, run.size);
-            run = record;
-        }
-    }
-    output_write(run.data, run.size);
-}
-
 static bool select_records(void *context, input_batch *batch, const bg_key *keys) {
     checking *state = context;
     bool *answers = batch->scratch;
@@ -51,7 +34,7 @@ static bool select_records(void *context, input_batch *batch, const bg_key *keys
         present += answers[i];
     state->selected += invert ? batch->count - present : present;
     if (!quiet && !count_only)
-        print_selected(batch, answers);
+        print_selected(batch, answers, !invert);
     return !(quiet && state->selected);
 }
 

@@ -11,17 +11,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#pragma weak dedupe_command
 const command *const commands[] = {&build_command,
                                    &add_command,
                                    &remove_command,
                                    &check_command,
                                    &count_command,
+                                   &dedupe_command,
                                    &merge_command,
                                    &info_command,
                                    &plan_command,
                                    &completion_command,
-                                   &dedupe_command,
                                    NULL};
 
 /* getopt_long answers with a letter, or with this plus the index of a long option. */

@@ -78,3 +78,20 @@ bool reject_failed_key(input_batch *batch) {
     const bg_error *error = bg_last_error();
     return input_reject(batch, error->key_index, error->message);
 }
+
+/* Records that lie side by side go out in one write. */
+void print_selected(const input_batch *batch, const bool *answers, bool wanted) {
+    bg_key run = batch->header;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (answers[i] != wanted)
+            continue;
+        bg_key record = input_record(batch, i);
+        if (run.size && record.data == (const char *)run.data + run.size) {
+            run.size += record.size;
+        } else {
+            output_write(run.data, run.size);
+            run = record;
+        }
+    }
+    output_write(run.data, run.size);
+}

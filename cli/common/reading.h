@@ -22,6 +22,9 @@ bool read_input(const input_options *options, input_handlers handlers);
 /* For a handler: ends the reading at the key that the library's latest failure names. */
 bool reject_failed_key(input_batch *batch);
 
+/* Prints the batch's header, if any, and each record whose answer is `wanted`. */
+void print_selected(const input_batch *batch, const bool *answers, bool wanted);
+
 static inline arguments after_first(arguments all) {
     return (arguments){all.items + 1, all.count - 1};
 }
