@@ -54,6 +54,7 @@ typedef struct bg_kernel {
     uint64_t (*count_bits)(const uint8_t *bytes, size_t size);
     uint64_t (*checksum)(const void *bytes, size_t size, uint64_t seed);
 
+    const struct bg_cuckoo_loops *cuckoo;
     const struct bg_ribbon_loops *ribbon;
 } bg_kernel;
 

@@ -3,12 +3,9 @@
  * A key goes into the newest table that is under its capacity. A remove takes the match in the
  * newest table that has one. If that was another key's entry, then the two keys look alike in every
  * older table too (see bg_other_bucket), so the entry that stays behind serves the other key. */
-#include "kinds/cuckoo/buckets.h"
+#include "kinds/cuckoo/entries.h"
 #include "kinds/cuckoo/sizing.h"
 #include "kinds/model.h"
-
-/* Prefetching costs time in a table that stays in the cache. */
-enum { CACHED_BYTES = 512 << 10, PREFETCH_AHEAD = 24 };
 
 static bg_hash hash_at(bg_hashes keys, size_t i) { return (bg_hash){keys.low[i], keys.high[i]}; }
 
@@ -25,9 +22,9 @@ typedef struct probe {
 static probe probe_table(bg_table *table, bg_hash key) {
     probe at = {.table = table, .buckets = bg_buckets_of(table)};
     at.home = bg_home_of(&at.buckets, key.low);
-    at.entry = (bg_entry){bg_rest_of(&at.buckets, key.low, key.high), at.home.tag, 0};
-    at.place =
-        bg_find_rest(&at.buckets, &at.home, bg_matches_at(&at.buckets, &at.home), at.entry.rest);
+    at.entry = (bg_entry){bg_rest_of(&at.buckets, key.high), bg_tag_of(key.low), 0};
+    uint64_t matches = bg_matches_at(&at.buckets, at.home, at.entry.tag);
+    at.place = bg_find_rest(&at.buckets, at.home, matches, at.entry.rest);
     if (at.place.bucket)
         at.entry = bg_entry_at(&at.buckets, at.place);
     return at;
@@ -37,8 +34,8 @@ static probe probe_table(bg_table *table, bg_hash key) {
 static bool change(const probe *at, int step) {
     bg_entry next = at->entry;
     next.copies += step;
-    if (!(at->place.bucket ? bg_buckets_recount(&at->buckets, &at->home, at->place, next.copies)
-                           : bg_buckets_insert(&at->buckets, &at->home, next)))
+    if (!(at->place.bucket ? bg_recount_entry(&at->buckets, at->home, at->place, next.copies)
+                           : bg_insert_entry(&at->buckets, at->home, next)))
         return false;
     bg_shape *shape = &at->table->shape;
     shape->total += step;
@@ -48,41 +45,12 @@ static bool change(const probe *at, int step) {
 
 /* ---- Looking up ---- */
 
-BG_INLINE void prefetch_home(const bg_buckets *table, uint64_t low) {
-    bg_home home = bg_home_of(table, low);
-    __builtin_prefetch(bg_bucket(table, home.buckets[0]));
-    __builtin_prefetch(bg_bucket(table, home.buckets[1]));
-}
-
-/* Sets the answers of the keys that one table holds. Tags rule out all but 6% of absent keys, and
- * listing the others first keeps that choice away from the branch predictor. */
-static void look_in(const bg_table *source, bg_hashes keys, bool *answers) {
-    bg_buckets table = bg_buckets_of(source);
-    bg_home homes[BG_STAGE];
-    uint64_t matches[BG_STAGE];
-    uint16_t suspects[BG_STAGE];
-    size_t count = 0;
-    for (size_t i = 0; source->shape.size > CACHED_BYTES && i < keys.count; i++)
-        prefetch_home(&table, keys.low[i]);
-    for (size_t i = 0; i < keys.count; i++) {
-        bg_home home = bg_home_of(&table, keys.low[i]);
-        uint64_t found = bg_matches_at(&table, &home);
-        homes[count] = home;
-        matches[count] = found;
-        suspects[count] = i;
-        count += found != 0;
-    }
-    for (size_t n = 0; n < count; n++) {
-        size_t i = suspects[n];
-        uint64_t rest = bg_rest_of(&table, keys.low[i], keys.high[i]);
-        answers[i] |= bg_find_rest(&table, &homes[n], matches[n], rest).bucket != NULL;
-    }
-}
-
 static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
     memset(answers, 0, keys.count);
-    for (size_t i = 0; i < filter->table_count; i++)
-        look_in(&filter->tables[i], keys, answers);
+    for (size_t i = 0; i < filter->table_count; i++) {
+        bg_buckets table = bg_buckets_of(&filter->tables[i]);
+        filter->runtime.kernel->cuckoo->look_up(&table, keys.low, keys.high, keys.count, answers);
+    }
 }
 
 static uint64_t copies_of(const bg_filter *filter, bg_hash key) {
@@ -147,33 +115,14 @@ static bg_status add_one(bg_filter *filter, bg_hash key) {
 
 /* What add_one does, for as long as keys are new to the table and within its capacity. Returns the
  * index of the first key that it leaves. */
-static size_t add_new_keys(bg_table *target, bg_hashes keys, size_t start) {
+static size_t add_new_keys(const bg_filter *filter, bg_table *target, const bg_homes *homes,
+                           size_t start, size_t count) {
     bg_buckets table = bg_buckets_of(target);
-    size_t end = start + bg_min(keys.count - start, room_in(target));
-    size_t i = start;
-    for (; i < end; i++) {
-        bg_home home = bg_home_of(&table, keys.low[i]);
-        uint64_t rest = bg_rest_of(&table, keys.low[i], keys.high[i]);
-        uint64_t first = bg_load64(bg_bucket(&table, home.buckets[0]));
-        uint64_t second = bg_load64(bg_bucket(&table, home.buckets[1]));
-        if (bg_find_rest(&table, &home, bg_match_tags(first, second, home.tag), rest).bucket)
-            break;
-        unsigned used[2] = {bg_slots_used(first), bg_slots_used(second)};
-        unsigned side = used[1] < used[0];
-        if (used[side] < BG_BUCKET_SLOTS)
-            bg_set_slot(&table, bg_bucket(&table, home.buckets[side]), used[side], home.tag, rest);
-        else if (!bg_buckets_insert(&table, &home, (bg_entry){rest, home.tag, 1}))
-            break;
-    }
-    target->shape.total += i - start;
-    target->shape.extra[BG_USED_SLOTS] += i - start;
-    return i;
-}
-
-static void prefetch_all(const bg_table *source, bg_hashes keys) {
-    bg_buckets table = bg_buckets_of(source);
-    for (size_t i = 0; source->shape.size > CACHED_BYTES && i < keys.count; i++)
-        prefetch_home(&table, keys.low[i]);
+    size_t end = start + bg_min(count - start, room_in(target));
+    size_t stop = filter->runtime.kernel->cuckoo->append(&table, homes, start, end);
+    target->shape.total += stop - start;
+    target->shape.extra[BG_USED_SLOTS] += stop - start;
+    return stop;
 }
 
 static bg_status test_and_add(bg_filter *filter, bg_hashes keys, bool *seen) {
@@ -191,9 +140,17 @@ static bg_status test_and_add(bg_filter *filter, bg_hashes keys, bool *seen) {
 static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
     if (seen)
         return test_and_add(filter, keys, seen);
-    prefetch_all(open_table(filter), keys);
-    for (size_t i = 0; (i = add_new_keys(open_table(filter), keys, i)) < keys.count; i++) {
-        bg_status status = add_one(filter, hash_at(keys, i));
+    bg_homes homes;
+    const uint8_t *located_in = NULL;
+    for (size_t i = 0; i < keys.count; i++) {
+        bg_table *target = open_table(filter);
+        if (target->data != located_in) {
+            bg_buckets table = bg_buckets_of(target);
+            filter->runtime.kernel->cuckoo->locate(&table, keys.low, keys.high, keys.count, &homes);
+            located_in = target->data;
+        }
+        i = add_new_keys(filter, target, &homes, i, keys.count);
+        bg_status status = i < keys.count ? add_one(filter, hash_at(keys, i)) : BG_OK;
         if (status != BG_OK)
             return bg_fail_at(status, i);
     }
@@ -212,10 +169,11 @@ static bool remove_one(bg_filter *filter, bg_hash key) {
 }
 
 static bg_status remove_keys(bg_filter *filter, bg_hashes keys) {
-    for (size_t i = 0; i < filter->table_count; i++)
-        prefetch_all(&filter->tables[i], keys);
+    /* This fetches every bucket at once. */
+    bool present[BG_STAGE];
+    may_contain(filter, keys, present);
     for (size_t i = 0; i < keys.count; i++)
-        if (!remove_one(filter, hash_at(keys, i)))
+        if (!present[i] || !remove_one(filter, hash_at(keys, i)))
             return bg_fail_at(bg_fail(BG_ABSENT, "the key is not in the filter"), i);
     return BG_OK;
 }

@@ -1,6 +1,6 @@
 #include "kinds/cuckoo/sizing.h"
 
-#include "kinds/cuckoo/buckets.h"
+#include "kinds/cuckoo/entries.h"
 #include "kinds/model.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Room is made by a breadth-first search for a chain of moves. The search only reads, so a failure
  * loses nothing, and it draws no random numbers, so equal tables change alike. */
-#include "kinds/cuckoo/buckets.h"
+#include "kinds/cuckoo/entries.h"
 
 /* At capacity a search of distinct keys visits a few buckets, and one of doubled keys up to a few
  * hundred. The limit is what a failed add costs. */
@@ -15,6 +15,8 @@ typedef struct visit {
     int8_t lacking;
 } visit;
 
+static unsigned slots_of(bg_entry entry) { return entry.copies > 1 ? 2 : 1; }
+
 static unsigned used_in(const uint8_t *bucket) { return bg_slots_used(bg_load64(bucket)); }
 
 static void append(const bg_buckets *table, uint8_t *bucket, bg_entry entry) {
@@ -28,7 +30,7 @@ static void append(const bg_buckets *table, uint8_t *bucket, bg_entry entry) {
 static bg_entry take(const bg_buckets *table, bg_place place) {
     bg_entry entry = bg_entry_at(table, place);
     uint8_t *bucket = place.bucket;
-    unsigned gap = bg_entry_slots(entry);
+    unsigned gap = slots_of(entry);
     for (unsigned to = place.slot; to + gap < BG_BUCKET_SLOTS; to++)
         bg_set_slot(table, bucket, to, bucket[to + gap], bg_rest_at(table, bucket, to + gap));
     for (unsigned to = BG_BUCKET_SLOTS - gap; to < BG_BUCKET_SLOTS; to++)
@@ -38,7 +40,7 @@ static bg_entry take(const bg_buckets *table, bg_place place) {
 
 static visit visit_for(const bg_buckets *table, uint64_t index, bg_entry entry, unsigned parent,
                        unsigned slot) {
-    int lacking = (int)(used_in(bg_bucket(table, index)) + bg_entry_slots(entry)) - BG_BUCKET_SLOTS;
+    int lacking = (int)(used_in(bg_bucket(table, index)) + slots_of(entry)) - BG_BUCKET_SLOTS;
     return (visit){index, parent, slot, (int8_t)lacking};
 }
 
@@ -58,8 +60,8 @@ static visit search(const bg_buckets *table, visit *visits) {
             bg_entry entry = bg_entry_at(table, place);
             uint64_t other = bg_other_bucket(table, visits[at].index, entry.tag);
             visit next = visit_for(table, other, entry, at, place.slot);
-            place.slot += bg_entry_slots(entry);
-            if ((int)bg_entry_slots(entry) < visits[at].lacking || is_on_path(visits, at, other))
+            place.slot += slots_of(entry);
+            if ((int)slots_of(entry) < visits[at].lacking || is_on_path(visits, at, other))
                 continue;
             if (next.lacking <= 0)
                 return next;
@@ -70,11 +72,12 @@ static visit search(const bg_buckets *table, visit *visits) {
     return visits[0];
 }
 
-bool bg_buckets_insert(const bg_buckets *table, const bg_home *home, bg_entry entry) {
+bool bg_insert_entry(const bg_buckets *table, bg_home home, bg_entry entry) {
     visit visits[MAX_VISITS];
-    for (unsigned side = 0; side < 2; side++)
-        visits[side] = visit_for(table, home->buckets[side], entry, NO_PARENT, 0);
-    visit last = visits[visits[1].lacking < visits[0].lacking];
+    visits[0] = visit_for(table, home.first, entry, NO_PARENT, 0);
+    visits[1] = visit_for(table, home.second, entry, NO_PARENT, 0);
+    visit last =
+        visits[bg_load64(bg_bucket(table, home.second)) < bg_load64(bg_bucket(table, home.first))];
     if (last.lacking > 0)
         last = search(table, visits);
     if (last.lacking > 0)
@@ -87,14 +90,13 @@ bool bg_buckets_insert(const bg_buckets *table, const bg_home *home, bg_entry en
     return true;
 }
 
-bool bg_buckets_recount(const bg_buckets *table, const bg_home *home, bg_place place,
-                        unsigned copies) {
+bool bg_recount_entry(const bg_buckets *table, bg_home home, bg_place place, unsigned copies) {
     uint8_t before[BG_BUCKET_SLOTS + BG_MAX_REST_BITS];
-    memcpy(before, place.bucket, table->bucket_bytes);
+    memcpy(before, place.bucket, bg_bucket_bytes(table));
     bg_entry entry = take(table, place);
     entry.copies = copies;
-    if (copies == 0 || bg_buckets_insert(table, home, entry))
+    if (copies == 0 || bg_insert_entry(table, home, entry))
         return true;
-    memcpy(place.bucket, before, table->bucket_bytes);
+    memcpy(place.bucket, before, bg_bucket_bytes(table));
     return false;
 }

@@ -1,12 +1,11 @@
-/* The hot loops of `static`. Each kernel includes this file, and so compiles `ribbon_loops` for its
- * own instruction set. The loops are simple so that the compiler can make vectors of them. */
+/* The hot loops of `static`. They are simple so that the compiler can make vectors of them. */
 #pragma once
 
-#include "kinds/static/parities.h"
-#include "kinds/static/ribbon.h"
+#include "kernels/ribbon/parities.h"
+#include "kernels/ribbon/ribbon.h"
 
 /* Fingerprint bits are handled eight at a time. */
-enum { BG_RIBBON_GROUP = 8, BG_RIBBON_CACHED_BYTES = 512 << 10 };
+enum { BG_RIBBON_GROUP = 8 };
 
 typedef struct bg_equation {
     uint64_t start; /* the first slot, counted from the start of the shard */
@@ -28,14 +27,15 @@ typedef struct bg_windows {
     uint64_t offset[BG_STAGE], first_mask[BG_STAGE], second_mask[BG_STAGE], fingerprint[BG_STAGE];
 } bg_windows;
 
-BG_INLINE void ribbon_locate(const bg_table *table, bg_hashes keys, bg_windows *restrict windows) {
-    uint64_t bits = table->shape.cell_bits;
-    uint32_t shard_count = table->shape.extra[BG_SHARDS];
+BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const uint64_t *high,
+                             size_t count, bg_windows *restrict windows) {
+    uint64_t bits = table->bits;
+
     uint64_t shards[BG_STAGE];
-    for (size_t i = 0; i < keys.count; i++)
-        shards[i] = bg_load64(table->data + 8 * bg_shard_of(keys.low[i], shard_count));
-    for (size_t i = 0; i < keys.count; i++) {
-        bg_equation equation = bg_equation_of(shards[i], keys.low[i], keys.high[i], bits);
+    for (size_t i = 0; i < count; i++)
+        shards[i] = bg_load64(table->directory + 8 * bg_shard_of(low[i], table->shards));
+    for (size_t i = 0; i < count; i++) {
+        bg_equation equation = bg_equation_of(shards[i], low[i], high[i], bits);
         uint64_t shift = equation.start % BG_RIBBON_WIDTH;
         uint64_t block = bg_first_block(shards[i]) + equation.start / BG_RIBBON_WIDTH;
         windows->offset[i] = block * bits * 8;
@@ -57,12 +57,13 @@ BG_INLINE uint8_t ribbon_group_mask(uint64_t bits_left) {
     return (1U << bg_min(bits_left, BG_RIBBON_GROUP)) - 1;
 }
 
-static void ribbon_may_contain(const bg_table *table, bg_hashes keys, bool *restrict answers) {
-    uint64_t bits = table->shape.cell_bits;
-    const uint8_t *blocks = table->data + bg_directory_bytes(table->shape.extra[BG_SHARDS]);
+static void ribbon_look_up(const bg_ribbon *table, const uint64_t *low, const uint64_t *high,
+                           size_t count, bool *restrict answers) {
+    uint64_t bits = table->bits;
+    const uint8_t *blocks = table->blocks;
     bg_windows windows;
-    ribbon_locate(table, keys, &windows);
-    for (size_t i = 0; table->shape.size > BG_RIBBON_CACHED_BYTES && i < keys.count; i++) {
+    ribbon_locate(table, low, high, count, &windows);
+    for (size_t i = 0; table->cold && i < count; i++) {
         const uint8_t *first = blocks + windows.offset[i];
         __builtin_prefetch(first);
         __builtin_prefetch(first + BG_LINE_BYTES - 1);
@@ -70,11 +71,11 @@ static void ribbon_may_contain(const bg_table *table, bg_hashes keys, bool *rest
         __builtin_prefetch(first + 8 * bits + BG_LINE_BYTES - 1);
     }
     uint8_t held[BG_STAGE];
-    for (size_t i = 0; i < keys.count; i++)
+    for (size_t i = 0; i < count; i++)
         held[i] = ribbon_read(blocks, bits, &windows, i, 0);
-    for (size_t i = 0; i < keys.count; i++)
+    for (size_t i = 0; i < count; i++)
         answers[i] = ((held[i] ^ windows.fingerprint[i]) & ribbon_group_mask(bits)) == 0;
-    for (size_t i = 0; bits > BG_RIBBON_GROUP && i < keys.count; i++)
+    for (size_t i = 0; bits > BG_RIBBON_GROUP && i < count; i++)
         for (uint64_t from = BG_RIBBON_GROUP; answers[i] && from < bits; from += BG_RIBBON_GROUP) {
             uint8_t wrong =
                 ribbon_read(blocks, bits, &windows, i, from) ^ (windows.fingerprint[i] >> from);
@@ -116,13 +117,13 @@ BG_INLINE bool ribbon_step(bg_pending *restrict pending, size_t *count, bg_row *
     return true;
 }
 
-BG_INLINE bool ribbon_eliminate(uint64_t shard, uint64_t bits, bg_hashes keys, bg_row *rows) {
+BG_INLINE bool ribbon_eliminate(uint64_t shard, uint64_t bits, const uint64_t *low,
+                                const uint64_t *high, size_t total, bg_row *rows) {
     bg_pending pending;
-    for (size_t next = 0, count = 0; next < keys.count || count > 0;) {
-        size_t more = bg_min(keys.count - next, BG_STAGE - count);
+    for (size_t next = 0, count = 0; next < total || count > 0;) {
+        size_t more = bg_min(total - next, BG_STAGE - count);
         for (size_t i = 0; i < more; i++) {
-            bg_equation equation =
-                bg_equation_of(shard, keys.low[next + i], keys.high[next + i], bits);
+            bg_equation equation = bg_equation_of(shard, low[next + i], high[next + i], bits);
             pending.start[count + i] = equation.start;
             pending.slots[count + i] = equation.row.slots;
             pending.fingerprint[count + i] = equation.row.fingerprint;
@@ -155,17 +156,17 @@ BG_INLINE void ribbon_substitute(const bg_row *rows, uint64_t block_count, uint6
     }
 }
 
-static bool ribbon_solve(const bg_table *table, uint64_t shard, bg_hashes keys, bg_row *rows) {
-    uint64_t bits = table->shape.cell_bits;
+static bool ribbon_solve(const bg_ribbon *table, uint64_t shard, const uint64_t *low,
+                         const uint64_t *high, size_t count, bg_row *rows) {
+    uint64_t bits = table->bits;
     uint64_t block_count = bg_shard_blocks(shard);
     memset(rows, 0, block_count * BG_RIBBON_WIDTH * sizeof *rows);
-    if (!ribbon_eliminate(shard, bits, keys, rows))
+    if (!ribbon_eliminate(shard, bits, low, high, count, rows))
         return false;
-    uint8_t *blocks = table->data + bg_directory_bytes(table->shape.extra[BG_SHARDS]) +
-                      8 * bits * bg_first_block(shard);
+    uint8_t *blocks = table->blocks + 8 * bits * bg_first_block(shard);
     for (uint64_t from = 0; from < bits; from += BG_RIBBON_GROUP)
         ribbon_substitute(rows, block_count, bits, from, blocks);
     return true;
 }
 
-static const bg_ribbon_loops ribbon_loops = {ribbon_may_contain, ribbon_solve};
+static const bg_ribbon_loops ribbon_loops = {ribbon_look_up, ribbon_solve};

@@ -1,4 +1,4 @@
-/* The table behind `static`: a ribbon filter (Dillinger and Walzer, 2021), in small shards.
+/* The table behind `static`: a ribbon filter , in small shards.
  *
  * Each key is a linear equation: the XOR of some of 64 neighbouring slots equals its fingerprint.
  * The table is a solution to them all, and a lookup checks whether its own equation holds.
@@ -7,12 +7,17 @@
  * cache line on. A block is one word for each bit of the fingerprint. */
 #pragma once
 
-#include "kinds/kind.h"
+#include "core/bits.h"
+#include "kernels/kernel.h"
 
 enum { BG_RIBBON_WIDTH = 64 };
 
-/* The table's shape.extra. Its cells are slots, and cell_bits is the fingerprint's width. */
-enum { BG_SHARDS };
+typedef struct bg_ribbon {
+    uint8_t *directory, *blocks;
+    uint32_t shards;
+    uint64_t bits; /* in a fingerprint */
+    bool cold;
+} bg_ribbon;
 
 /* A shard's word holds, from the bottom: its seed, its blocks less one, and its first block. */
 enum { BG_SEED_BITS = 6, BG_SPAN_BITS = 21 };
@@ -46,21 +51,12 @@ typedef struct bg_row {
 
 /* The loops that are compiled for each instruction set; see loops.h. */
 typedef struct bg_ribbon_loops {
-    void (*may_contain)(const bg_table *table, bg_hashes keys, bool *answers);
+    void (*look_up)(const bg_ribbon *table, const uint64_t *low, const uint64_t *high, size_t count,
+                    bool *answers);
 
     /* Writes a shard's blocks, or returns false if its keys contradict each other under this seed.
-     * `keys` may be any number, and `rows` is scratch with a row for each slot. The blocks depend
+     * `count` may be any number, and `rows` is scratch with a row for each slot. The blocks depend
      * on the set of keys alone, and not on their order. */
-    bool (*solve)(const bg_table *table, uint64_t shard, bg_hashes keys, bg_row *rows);
+    bool (*solve)(const bg_ribbon *table, uint64_t shard, const uint64_t *low, const uint64_t *high,
+                  size_t count, bg_row *rows);
 } bg_ribbon_loops;
-
-/* How many blocks come before a shard that has `keys` keys and `shards` shards before it. Sizing by
- * running totals makes the table's size follow from the number of keys alone. */
-static inline uint64_t bg_blocks_before(uint64_t keys, uint64_t shards, uint64_t keys_per_spare) {
-    return bg_divide_up(keys + keys / keys_per_spare, BG_RIBBON_WIDTH) + shards;
-}
-
-/* Fills a zeroed table that was sized with `keys_per_spare`. BG_FULL if a shard is too crowded to
- * solve with so few spare slots. */
-bg_status bg_ribbon_fill(const bg_filter *filter, const bg_table *table, const bg_key_set *keys,
-                         uint64_t keys_per_spare);
