@@ -1,10 +1,15 @@
 /* Finding a format by its name, or by what a file looks like. */
-#include "formats/format.h"
+#include "formats/foreign/foreign.h"
+#include "formats/redisbloom/redisbloom.h"
 
 #include <stdio.h>
 
 static const bg_format *const formats[] = {
-    &bg_native_format,
+    &bg_native_format,        &bg_guava_format,          &bg_spark_format,
+    &bg_spark_v1_format,      &bg_spark_v2_format,       &bg_cassandra_format,
+    &bg_cassandra_l_format,   &bg_cassandra_m_format,    &bg_cassandra_n_format,
+    &bg_dcso_format,          &bg_dcso_gzip_format,      &bg_redisbloom_bf_format,
+    &bg_redisbloom_cf_format, &bg_redisbloom_cms_format,
 };
 
 const char *bg_format_name(size_t index) {

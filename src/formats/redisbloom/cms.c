@@ -1,0 +1,154 @@
+/* RedisBloom's Count-Min sketch: the rows of `count-min`, with other columns for a key. */
+#include "formats/redisbloom/redisbloom.h"
+
+#include "formats/foreign/foreign.h"
+#include "keys/key_type.h"
+#include "kinds/counters.h"
+
+extern const bg_kind bg_count_min_kind;
+
+typedef struct cms_header {
+    uint64_t width, depth, total;
+} cms_header;
+
+/* MurmurHash2, in 32 bits. */
+static uint32_t murmur(bg_key key, uint32_t seed) {
+    const uint32_t multiplier = 0x5bd1e995;
+    const uint8_t *bytes = key.data;
+    uint32_t state = seed ^ (uint32_t)key.size;
+    size_t at = 0;
+    for (; at + 4 <= key.size; at += 4) {
+        uint32_t word = bg_load32(bytes + at) * multiplier;
+        state = state * multiplier ^ (word ^ word >> 24) * multiplier;
+    }
+    if (at < key.size)
+        state = (state ^ (uint32_t)bg_load_short(bytes + at, key.size - at)) * multiplier;
+    state = (state ^ state >> 13) * multiplier;
+    return state ^ state >> 15;
+}
+
+/* Raises the key's counters by `step`, which may be 0, and returns the least of them. */
+static uint64_t raise_key(const bg_table *table, bg_key key, uint64_t step) {
+    uint64_t width = table->shape.cells / table->shape.probes;
+    uint64_t least = UINT32_MAX;
+    for (uint64_t row = 0; row < table->shape.probes; row++) {
+        uint8_t *counter = table->data + 4 * (row * width + murmur(key, (uint32_t)row) % width);
+        uint32_t value = (uint32_t)bg_min(bg_add_or_stick(bg_load32(counter), step), UINT32_MAX);
+        if (step > 0)
+            memcpy(counter, &value, sizeof value);
+        least = bg_min(least, value);
+    }
+    return least;
+}
+
+static uint64_t add_key(bg_table *table, bg_key key, uint64_t times) {
+    table->shape.total = bg_add_or_stick(table->shape.total, times);
+    return raise_key(table, key, times);
+}
+
+static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    for (size_t i = 0; i < keys.count; i++)
+        times[i] = raise_key(filter->tables, keys.unhashed[i], 0);
+}
+
+static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    for (size_t i = 0; i < keys.count; i++)
+        answers[i] = raise_key(filter->tables, keys.unhashed[i], 0) > 0;
+}
+
+static void increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    for (size_t i = 0; i < keys.count; i++)
+        times[i] = add_key(filter->tables, keys.unhashed[i], times[i]);
+}
+
+static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    for (size_t i = 0; i < keys.count; i++) {
+        uint64_t times = add_key(filter->tables, keys.unhashed[i], 1);
+        if (seen)
+            seen[i] = times > 1;
+    }
+    return BG_OK;
+}
+
+/* ---- What never looks at a key is count-min's own ---- */
+
+static double rate_at(const bg_filter *filter, double keys) {
+    return bg_count_min_kind.rate_at(filter, keys);
+}
+
+static bg_stats measure(const bg_filter *filter) {
+    bg_stats stats = bg_count_min_kind.measure(filter);
+    stats.over_capacity = false;
+    return stats;
+}
+
+static void describe(const bg_filter *filter, bg_info *info) {
+    bg_count_min_kind.describe(filter, info);
+}
+
+static bg_status unite(bg_filter *filter, const bg_filter *other) {
+    return bg_count_min_kind.unite(filter, other);
+}
+
+static bg_status weighted_sum(bg_filter *filter, const bg_filter *const *sources,
+                              const int64_t *weights, size_t count) {
+    return bg_count_min_kind.weighted_sum(filter, sources, weights, count);
+}
+
+static bg_status shape_of(const bg_filter *filter, cms_header header, bg_shape *shape) {
+    if (filter->key_type != &bg_bytes_keys)
+        return bg_fail(BG_INVALID, "the redisbloom-cms format takes only bytes keys");
+    if (header.width == 0 || header.depth == 0 || header.width > BG_MAX_BYTES / 4 / header.depth)
+        return bg_fail(filter->kind ? BG_INVALID : BG_DAMAGED,
+                       "a redisbloom-cms sketch needs a width and a depth, within 64 TiB");
+    uint64_t cells = header.width * header.depth;
+    *shape = (bg_shape){.size = 4 * cells,
+                        .cells = cells,
+                        .cell_bits = 32,
+                        .probes = header.depth,
+                        .total = header.total};
+    return BG_OK;
+}
+
+static bg_status plan(bg_filter *filter, const bg_options *options) {
+    bg_shape shape = {0};
+    BG_TRY(bg_refuse_unrecorded(filter, false));
+    BG_TRY(shape_of(filter, (cms_header){options->width, options->depth, 0}, &shape));
+    return bg_plan_table(filter, shape);
+}
+
+static const bg_kind cms = {.name = "redisbloom-cms",
+                            .takes = BG_TAKES_SKETCH,
+                            .default_capacity = 1,
+                            .rehashes = true,
+                            .plan = plan,
+                            .rate_at = rate_at,
+                            .measure = measure,
+                            .describe = describe,
+                            .add = add,
+                            .may_contain = may_contain,
+                            .count = count,
+                            .increase = increase,
+                            .unite = unite,
+                            .weighted_sum = weighted_sum};
+
+static bg_status read_image(bg_filter *filter, const bg_source *source) {
+    cms_header header;
+    bg_shape shape = {0};
+    uint64_t offset = sizeof header;
+    BG_TRY(bg_read_redis_header(filter, source, 0, &header, sizeof header));
+    BG_TRY(shape_of(filter, header, &shape));
+    BG_TRY(bg_read_redis_table(filter, source, &offset, shape));
+    filter->kind = &cms;
+    return bg_expect_size(filter, source, offset);
+}
+
+static void write_image(const bg_filter *filter, bg_sink *sink) {
+    const bg_shape *shape = &filter->tables[0].shape;
+    cms_header header = {shape->cells / shape->probes, shape->probes, shape->total};
+    bg_sink_put(sink, &header, sizeof header);
+    bg_write_redis_tables(filter, sink);
+}
+
+const bg_format bg_redisbloom_cms_format = {
+    .name = "redisbloom-cms", .kind = &cms, .read = read_image, .write = write_image};
