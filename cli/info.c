@@ -33,11 +33,12 @@ static void print_json(const bg_info *info, const bg_stats *stats, const rate_cu
 static void print_contents(const bg_info *info, const bg_stats *stats) {
     const char *form = info->holds == BG_INTEGER_KEYS ? "integer " : "";
     double keys = info->total ? (double)info->total : stats->estimated_keys;
-    if (!isfinite(keys))
-        print_fact("Holds", "too many %skeys to estimate", form);
+    if (info->total || keys == 0)
+        print_fact("Holds", "%s %skeys", human_count(keys).text, form);
+    else if (isfinite(keys))
+        print_fact("Holds", "about %s %skeys", human_rough_count(keys).text, form);
     else
-        print_fact("Holds", "%s%s %skeys", info->total || keys == 0 ? "" : "about ",
-                   human_count(keys).text, form);
+        print_fact("Holds", "too many %skeys to estimate", form);
     if (info->width) {
         print_fact("Error now", "at most %s", human_count(ceil(info->error * keys)).text);
         return;

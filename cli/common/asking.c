@@ -14,7 +14,7 @@ static const bg_key *keys_of_worker[INPUT_MAX_THREADS];
 const option_group question_option_group = {
     "Key options",
     (const option[]){
-        {"key", 'e', "KEY", "Ask about KEY, before any INPUT; may be repeated",
+        {"ask", 'e', "KEY", "Ask about KEY, before any INPUT; may be repeated",
          TEXT_LIST_OPTION(&literals)},
         {"passwords", 0, NULL, "sha1 and ntlm filters: the keys are plain passwords, not digests",
          FLAG_OPTION(&passwords)},

@@ -28,6 +28,11 @@ human human_count(double count) {
     return result;
 }
 
+human human_rough_count(double count) {
+    double unit = count < 1000 ? 1 : pow(10, floor(log10(count)) - 2);
+    return human_count(round(count / unit) * unit);
+}
+
 /* Three figures, and the first of `units` that leaves no more before the point. */
 static human scaled(double number, double step, const char *const *units) {
     size_t unit = 0;
@@ -58,8 +63,7 @@ human human_odds(double rate) {
     double odds = 1 / rate;
     if (odds < 99.5)
         return human_print("1 in %.2g", odds);
-    double unit = pow(10, floor(log10(odds)) - 2);
-    return human_print("1 in %s", human_count(round(odds / unit) * unit).text);
+    return human_print("1 in %s", human_rough_count(odds).text);
 }
 
 human human_duration(double seconds) {

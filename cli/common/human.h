@@ -10,6 +10,7 @@ typedef struct human {
 PRINTF_LIKE human human_print(const char *format, ...);
 
 human human_count(double count);       /* 10,000,000 */
+human human_rough_count(double count); /* 7,320,000 */
 human human_short_count(double count); /* 10.0M */
 human human_size(double bytes);        /* 11.4 MiB */
 human human_percent(double share);     /* 0.82% */

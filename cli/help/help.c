@@ -16,8 +16,9 @@ const char introduction[] =
 const topic topics[] = {
     {"Input",
      "No INPUT, or -, is standard input. A key is a line without its LF or CRLF, or the part of a "
-     "record that --column or --field names. Empty lines and byte-order marks are not keys. "
-     "Compressed files are read as they are."},
+     "record that --column or --field names. Byte-order marks are not keys, nor are empty lines, "
+     "except to dedupe. "
+     "Files in gzip, zstd, xz or zip are unpacked as they are read."},
     {"Numbers", "Counts read as 10M, 1e7 or 10_000_000; sizes as 512MiB or 2GB; rates as 0.01, 1% "
                 "or 1e-6; times as 90s, 15m, 1h or 7d."},
     {"Exit status", "0 on success, 1 if check selected no line, and 2 on any error. A command that "
@@ -35,7 +36,7 @@ char *explain_option(const option *row) {
         die("out of memory");
     (void)fputs(row->help, stream);
     for (size_t i = 0; row->choices && row->choices(i); i++)
-        (void)fprintf(stream, "%s %s", i ? "," : ":", row->choices(i));
+        (void)fprintf(stream, "%s %s", i ? "," : ". One of:", row->choices(i));
     if (fclose(stream) != 0)
         die("out of memory");
     return text;
@@ -91,7 +92,8 @@ void print_command_help(const command *chosen) {
 }
 
 void print_overview(void) {
-    output_print("Usage: bloomgate COMMAND [OPTION...] [ARGUMENT...]\n\n");
+    output_print("Usage: bloomgate COMMAND [OPTION...] [ARGUMENT...]\n"
+                 "       bloomgate --version\n\n");
     print_wrapped("", 0, introduction);
     output_print("\nCommands:\n");
     for (const command *const *each = commands; *each; each++)
@@ -100,6 +102,5 @@ void print_overview(void) {
         output_print("\n%s:\n", each->title);
         print_wrapped("", MARGIN, each->text);
     }
-    output_print("\nSee 'bloomgate COMMAND --help' for a command's options, and "
-                 "'bloomgate --version'.\n");
+    output_print("\nSee 'bloomgate COMMAND --help' for a command's options.\n");
 }
