@@ -5,8 +5,6 @@
 
 enum { MAX_DEPTH = 1000 };
 
-#define NOT_JSON "expected one JSON object on each line, as `jq -c` writes them"
-
 typedef struct search {
     bg_key path;
     buffer *values;
@@ -110,14 +108,25 @@ static const yajl_callbacks callbacks = {
     .yajl_end_array = on_end,
 };
 
+static bool fail_syntax(chunk *self, yajl_handle parser, bg_key line) {
+    char *reason = (char *)yajl_get_error(parser, 0, NULL, 0); /* this form quotes no text */
+    chunk_fail(self, line.data, "not valid JSON (%.*s)", reason ? (int)strcspn(reason, ".\n") : 0,
+               reason ? reason : "");
+    yajl_free_error(parser, (unsigned char *)reason);
+    return false;
+}
+
 static bool find_value(chunk *self, yajl_handle parser, search *state, bg_key line, bg_key *value) {
     state->value_start = self->values.size;
     state->found = false;
     state->objects = 0;
     /* The newline ends any token, so that none runs on into the next line. */
-    if (yajl_parse(parser, line.data, line.size) != yajl_status_ok ||
-        yajl_parse(parser, (const unsigned char *)"\n", 1) != yajl_status_ok || state->depth != 0 ||
-        state->objects != 1)
+    yajl_status status = yajl_parse(parser, line.data, line.size);
+    if (status == yajl_status_ok)
+        status = yajl_parse(parser, (const unsigned char *)"\n", 1);
+    if (status == yajl_status_error)
+        return fail_syntax(self, parser, line);
+    if (status != yajl_status_ok || state->depth != 0 || state->objects != 1)
         return chunk_fail(self, line.data, "%s", state->problem);
     if (!state->found)
         return chunk_fail(self, line.data, "the record has no field '%s'",
@@ -141,7 +150,7 @@ static void select_values(chunk *self, yajl_handle parser, search *state, bool k
 void json_select_field(chunk *self, const input_options *options) {
     search state = {.path = {options->field, strlen(options->field)},
                     .values = &self->values,
-                    .problem = NOT_JSON};
+                    .problem = "expected one JSON object on each line, as `jq -c` writes them"};
     /* No value is longer than its record, so the buffer never moves. */
     yajl_handle parser = buffer_reserve(&self->values, self->text.size)
                              ? yajl_alloc(&callbacks, NULL, &state)

@@ -34,6 +34,14 @@ void source_free(source *self) {
     free(self);
 }
 
+/* As Excel for Mac may write them. In plain lines, a CR is part of the key. */
+static bool lines_end_in_cr(const source *self, bg_key start) {
+    const input_options *options = self->options;
+    return self->terminator == '\n' && start.size > 1 && !memchr(start.data, '\n', start.size) &&
+           memchr(start.data, '\r', start.size - 1) &&
+           (options->column || options->field || list_syntax_of(options) != LIST_PLAIN);
+}
+
 /* There is always room for this byte. */
 static void end_last_line(chunk *self) {
     self->storage.data[self->storage.size++] = self->terminator;
@@ -42,10 +50,11 @@ static void end_last_line(chunk *self) {
 
 /* ---- Plain files: a chunk has the lines that start within its share of the bytes ------------- */
 
-void source_try_parallel(source *self, int descriptor, size_t already) {
+void source_try_parallel(source *self, int descriptor) {
+    bg_key ahead = stream_ahead(self->stream);
     struct stat file;
-    if (self->options->column || fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) ||
-        (uint64_t)file.st_size <= self->chunk_size)
+    if (self->options->column || lines_end_in_cr(self, ahead) || fstat(descriptor, &file) != 0 ||
+        !S_ISREG(file.st_mode) || (uint64_t)file.st_size <= self->chunk_size)
         return;
     off_t position = lseek(descriptor, 0, SEEK_CUR);
     if (position < 0 || position >= file.st_size)
@@ -53,7 +62,7 @@ void source_try_parallel(source *self, int descriptor, size_t already) {
     self->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     if (self->descriptor < 0)
         return;
-    self->start = self->next = (uint64_t)position - already;
+    self->start = self->next = (uint64_t)position - ahead.size;
     self->end = (uint64_t)file.st_size;
     lseek(descriptor, file.st_size, SEEK_SET);
 }
@@ -133,14 +142,16 @@ static void read_more(source *self, chunk *into, size_t *whole) {
         return;
     }
     storage->size += (size_t)size;
-    if (self->options->column && !self->table.found && *whole == 0 &&
-        table_ends_lines_with_cr(slice_of(storage), before)) {
+    size_t undecided = before ? before - 1 : 0; /* a CR that came last may have had an LF to come */
+    if (!self->seen_line && lines_end_in_cr(self, slice_after(slice_of(storage), undecided))) {
         into->terminator = self->terminator = '\r';
-        before = 0;
+        before = undecided;
     }
     const char *last = memrchr(storage->data + before, self->terminator, storage->size - before);
-    if (last)
+    if (last) {
         *whole = (size_t)(last + 1 - storage->data);
+        self->seen_line = true;
+    }
     self->ended = size == 0 || storage->size - *whole > INPUT_MAX_RECORD;
     if (self->ended && storage->size > *whole) {
         end_last_line(into);

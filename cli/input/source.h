@@ -14,6 +14,7 @@ typedef struct source {
 
     /* Either the chunks are cut from a stream, one after another... */
     stream *stream;
+    bool seen_line;
     buffer carry; /* the start of the next chunk */
     table table;
 
@@ -28,9 +29,8 @@ typedef struct source {
 source *source_new(const input_options *options, const char *name, size_t chunk_size);
 void source_free(source *self);
 
-/* Lets the workers read at once, if the descriptor is a large plain file of lines that was read
- * `already` bytes into. */
-void source_try_parallel(source *self, int descriptor, size_t already);
+/* Lets the workers read at once, if the stream's descriptor is a large plain file of lines. */
+void source_try_parallel(source *self, int descriptor);
 
 /* Gives the chunk its text, or its offset. One worker at a time. */
 void source_take(source *self, stream_host *host, chunk *into);

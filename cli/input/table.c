@@ -1,11 +1,5 @@
 #include "table.h"
 
-bool table_ends_lines_with_cr(bg_key text, size_t known) {
-    bg_key fresh = slice_after(text, known ? known - 1 : 0);
-    return fresh.size > 1 && memchr(fresh.data, '\r', fresh.size - 1) &&
-           !memchr(fresh.data, '\n', fresh.size);
-}
-
 static void keep_wanted_cell(void *context, size_t index, bg_key cell) {
     column_reader *self = context;
     if (index == 0) {

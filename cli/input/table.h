@@ -26,10 +26,6 @@ typedef struct table {
     column_reader reader; /* keeps its place in a row that has not ended */
 } table;
 
-/* Whether the text's lines end in a lone CR, as Excel for Mac may write them. The first `known`
- * bytes have been asked about before. */
-bool table_ends_lines_with_cr(bg_key text, size_t known);
-
 /* Shortens the chunk's text to whole rows, perhaps none. Only parsing can tell where quoted rows
  * end, so this also finds their keys. One worker at a time. */
 void table_cut(table *self, const input_options *options, chunk *into, bool ended);

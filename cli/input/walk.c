@@ -190,7 +190,7 @@ bool walk_take(walk *self, chunk *into) {
         self->current = into->source;
         self->current->stream = self->top;
         if (!self->top->below)
-            source_try_parallel(self->current, self->descriptor, stream_ahead(self->top).size);
+            source_try_parallel(self->current, self->descriptor);
     }
     into->source = self->current;
     source_take(self->current, &self->host, into);
