@@ -12,6 +12,7 @@
     CALL(read_support_filter_xz)                                                                   \
     CALL(read_support_filter_bzip2)                                                                \
     CALL(read_support_filter_lz4)                                                                  \
+    CALL(read_support_format_empty)                                                                \
     CALL(read_support_format_raw)                                                                  \
     CALL(read_support_format_tar)                                                                  \
     CALL(read_support_format_zip_streamable)                                                       \
@@ -145,13 +146,15 @@ static int open_compressed(archive_stream *self) {
     library.read_support_filter_bzip2(self->archive);
     library.read_support_filter_lz4(self->archive);
     library.read_support_format_raw(self->archive);
-    struct archive_entry *entry;
+    library.read_support_format_empty(self->archive);
     /* With no filter above the plain one, the "raw" format would pass on the packed bytes. */
     if (library.read_open(self->archive, self, NULL, supply, NULL) != ARCHIVE_OK ||
-        library.filter_count(self->archive) < 2 ||
-        library.read_next_header(self->archive, &entry) != ARCHIVE_OK)
+        library.filter_count(self->archive) < 2)
         return fail(self);
-    return 0;
+    struct archive_entry *entry;
+    int status = library.read_next_header(self->archive, &entry);
+    self->base.ended = status == ARCHIVE_EOF;
+    return status == ARCHIVE_OK || self->base.ended ? 0 : fail(self);
 }
 
 int stream_push_archive(stream **top, packing kind) {

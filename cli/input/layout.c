@@ -68,8 +68,6 @@ static bg_key after_line(bg_key text, char terminator) {
     return slice_after(text, first_line(text, terminator).size);
 }
 
-static bool is_comment(bg_key text) { return slice_starts_with(slice_without_bom(text), "#"); }
-
 /* ---- By name --------------------------------------------------------------------------------- */
 
 /* The first row with the name in it. `exhausted` says that more text would not help. */
@@ -83,9 +81,7 @@ static trial find_header(const chunk *start, trial wanted, bool *commented, bool
             if (tried.matches && tried.cells > best.cells)
                 best = tried;
         }
-        /* A first column that is named "#" is no comment. */
-        bg_key line = slice_without_bom(rest);
-        *commented |= is_comment(line) && ((const char *)line.data)[1] != best.separator;
+        *commented |= is_comment(rest);
         if (best.matches)
             return best;
         if (++lines == MAX_TITLE_LINES || start->text.size - rest.size > MAX_TITLE_BYTES) {
@@ -153,10 +149,8 @@ static const char *find_by_number(table_layout *layout, const char *number, chun
     for (; rest.size; rest = after_line(rest, start->terminator)) {
         bg_key line = without_ending(slice_without_bom(first_line(rest, start->terminator)));
         bool excel_hint = line.size == strlen("sep=;") && slice_starts_with(line, "sep=");
-        bool comment = slice_starts_with(line, "# ") || slice_starts_with(line, "##") ||
-                       (line.size == 1 && is_comment(line));
-        layout->commented |= comment;
-        if (line.size && !excel_hint && !comment)
+        layout->commented |= is_comment(rest);
+        if (line.size && !excel_hint && !is_comment(rest))
             break;
     }
     if (rest.size == 0) {

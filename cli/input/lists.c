@@ -85,7 +85,9 @@ static void select_digests(chunk *self, const input_options *options, const char
     }
     char *spelled_out = self->digests.data;
     for (size_t i = 0; i < lines.count; i++) {
-        bg_key digest = lines.keys[i];
+        bg_key digest = slice_trim(lines.keys[i]);
+        if (digest.size == 0)
+            continue;
         bool wanted;
         const char *problem = take_count(&digest, options->min_count, &wanted);
         if (problem) {
@@ -100,8 +102,7 @@ static void select_digests(chunk *self, const input_options *options, const char
             spelled_out += digits;
         }
         /* A hash of another length goes on whatever its count, for the key type to refuse. */
-        if ((wanted ? digest.size > 0 : digest.size != digits) &&
-            !chunk_add(self, digest, lines.records[i]))
+        if ((wanted || digest.size != digits) && !chunk_add(self, digest, lines.records[i]))
             return;
     }
 }

@@ -42,3 +42,10 @@ static inline bg_key without_ending(bg_key line) {
         line.size--;
     return line;
 }
+
+/* Whether `text` starts with a line that looks like a comment. A cell such as #fff does not. */
+static inline bool is_comment(bg_key text) {
+    text = slice_without_bom(text);
+    return text.size > 1 && slice_starts_with(text, "#") &&
+           strchr("# \r\n", ((const char *)text.data)[1]);
+}

@@ -47,7 +47,7 @@ static bool add_row(chunk *into, const table_layout *layout, const column_reader
 /* Passes over the row at the start of `rest`. False if it has not ended, or has failed. */
 static bool read_row(chunk *into, const table_layout *layout, column_reader *reader, bg_key *rest,
                      bool keep_empty) {
-    if (layout->commented && slice_starts_with(slice_without_bom(*rest), "#")) {
+    if (layout->commented && is_comment(*rest)) {
         *rest = slice_after(*rest, first_line(*rest, into->terminator).size);
         return true;
     }

@@ -22,6 +22,7 @@ static const struct signature {
     {BYTES("\xFD\x37zXZ\0"), DECOMPRESS, ".xz"},
     {BYTES("\x04\x22\x4D\x18"), DECOMPRESS, ".lz4"},
     {BYTES("BZh91AY&SY"), DECOMPRESS, ".bz2"},
+    {BYTES("BZh9\x17rE8P\x90"), DECOMPRESS, ".bz2"}, /* of no text */
     {BYTES("PK\3\4"), UNZIP, ".zip"},
     {BYTES("PK\5\6"), UNZIP, ".zip"},
     {BYTES("\xEF\xBB\xBF"), KEEP, "UTF-8"},

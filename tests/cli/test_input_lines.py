@@ -1,0 +1,168 @@
+"""Plain lines, from files and pipes."""
+
+import os
+import random
+import select
+import subprocess
+
+import pytest
+from keys_read import Reader
+
+
+@pytest.fixture
+def reader(bloomgate, tmp_path):
+    return Reader(bloomgate, tmp_path)
+
+
+BOM = b"\xef\xbb\xbf"
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        (b"a\nb\n", [b"a", b"b"]),
+        (b"a\r\nb\nc\r\n", [b"a", b"b", b"c"]),
+        (b"a\nb", [b"a", b"b"]),
+        (b"\n\r\na\n\n", [b"a"]),
+        (BOM + b"a\n" + BOM + b"b\n" + BOM + b"\n", [b"a", b"b"]),
+        (b" a \n\t\n", [b" a ", b"\t"]),
+        (b"a\rb\nc\r\r\nd\r", [b"a\rb", b"c\r", b"d\r"]),
+        (b"\xff\xc0\n\xef\xbb\n", [b"\xff\xc0", b"\xef\xbb"]),
+        (b"P", [b"P"]),
+    ],
+)
+def test_a_key_is_a_line_without_its_ending(reader, text, keys):
+    reader.expect(keys, input=text)
+    reader.expect(keys, reader.write(text))
+
+
+def test_records_keep_their_bytes(reader):
+    first, second = reader.write(BOM + b"a\r\n\nb\0\xff"), reader.write(b"c\n")
+    assert reader.records(first, "-", second, input=b"d") == BOM + b"a\r\nb\0\xff\nd\nc\n"
+
+
+def test_nul_ends_a_record_that_may_hold_line_ends(reader):
+    assert reader.records("-z", input=b"a\nb\r\0\0c") == b"a\nb\r\0c\0"
+
+
+@pytest.mark.parametrize("threads", ["1", "2", "7", "64"])
+def test_no_line_is_lost_or_repeated_between_chunks(reader, threads):
+    rng = random.Random(threads)
+    sizes = [rng.choice([0, 1, 7, 63, 64, 200]) for _ in range(30_000)]
+    sizes += [1023, 1024, 1025, 16_383, 262_143, 262_144, 700_000]
+    rng.shuffle(sizes)
+    keys = [rng.randbytes(size).translate(None, b"\n\r\xef\1") for size in sizes]
+    lines = [b"first\n"] + [key + rng.choice([b"\n", b"\r\n"]) for key in keys]
+    text = b"".join(lines)
+    expected = b"".join(line for line in lines if line.strip(b"\r\n"))
+    assert reader.records("--threads", threads, reader.write(text)) == expected
+    assert reader.records("--threads", threads, input=text) == expected
+
+
+@pytest.mark.parametrize("shift", [-1, 0, 1, 2])
+def test_lines_that_end_at_the_edge_of_a_chunk(reader, shift):
+    text = b"x" * (8 + shift) + b"".join(b"%06d\r\n" % i for i in range(98_303))
+    assert reader.records("--threads", "2", reader.write(text)) == text
+    assert reader.records("--threads", "2", reader.write(text[:-2])) == text[:-2] + b"\n"
+
+
+def test_standard_input_is_read_from_where_it_stands(reader, build_dir):
+    rest = b"".join(b"%d\n" % i for i in range(100_000))
+    command = [build_dir / "cli/bloomgate", "check", "-v", reader.filter_of([b"x"]), "-", "-"]
+    with reader.write(b"skipped\n" + rest).open("rb", buffering=0) as file:
+        file.seek(len(b"skipped\n"))
+        assert subprocess.check_output(command, stdin=file) == rest
+
+
+def test_a_line_of_64_mib_passes_whole(reader):
+    text = b"a\n" + b"x" * (64 * MIB) + b"\r\nb\n"
+    assert reader.records(reader.write(text)) == text
+    assert reader.records(input=text) == text
+
+
+def test_a_line_past_the_limit_is_refused(reader):
+    path = reader.write(b"a\n")
+    os.truncate(path, 1 << 40)
+    assert f"{path}:2: a line or record is longer than the limit of 128 MiB" in reader.refusal(path)
+    assert "/dev/zero:1: " in reader.refusal("/dev/zero")
+
+
+def test_the_first_error_is_reported_with_its_line(reader, bloomgate):
+    good = b"".join(b"%d\n\n" % i for i in range(100_000))
+    path = reader.write(good + b"oops\n" + good + b"again\n")
+    numbers = reader.filter_of([b"-1"], "int64")
+    result = bloomgate("check", "-v", numbers, reader.write(b"7\n"), path, status=2)
+    assert f"{path}:200001: " in result.stderr.decode()
+    assert result.stdout == b"7\n" + good.replace(b"\n\n", b"\n")
+
+
+def test_unreadable_paths_are_named(reader, tmp_path):
+    assert "missing: No such file" in reader.refusal(tmp_path / "missing")
+    assert f"{tmp_path}: Is a directory" in reader.refusal(tmp_path)
+
+
+def start_check(reader, build_dir, *arguments):
+    command = [build_dir / "cli/bloomgate", "check", "-v", reader.filter_of([b"x"]), *arguments]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+
+
+@pytest.mark.parametrize(
+    ("options", "exchanges"),
+    [
+        ([], [(b"P\n", b"P\n"), (b"a\nb", b"a\n"), (b"c\n", b"bc\n")]),
+        (
+            ["--column", "b"],
+            [(b"a,b\n", b"a,b\n"), (b'1,2\n3,"\n', b"1,2\n"), (b'"\n', b'3,"\n"\n')],
+        ),
+        (["--field", "a"], [(b'{"a":1}\n{"a"', b'{"a":1}\n'), (b":2}\n", b'{"a":2}\n')]),
+        ([], [(b"\xff\xfea\0\n\0b", b"a\n"), (b"\0\n\0", b"b\n")]),
+    ],
+)
+def test_output_is_not_held_back_while_a_pipe_is_idle(reader, build_dir, options, exchanges):
+    with start_check(reader, build_dir, *options) as process:
+        for sent, answer in exchanges:
+            process.stdin.write(sent)
+            assert select.select([process.stdout], [], [], 20)[0]
+            assert process.stdout.read(100) == answer
+
+
+def test_an_early_stop_does_not_wait_for_an_idle_pipe(reader, build_dir):
+    with start_check(reader, build_dir, "-q") as process:
+        process.stdin.write(b"x\n" * 200_000 + b"found\n")
+        assert process.wait(20) == 0
+
+
+def test_a_file_that_shrinks_is_an_error(reader, build_dir):
+    path = reader.write(b"some line\n" * 2_000_000)
+    with start_check(reader, build_dir, "--threads", "2", path) as process:
+        process.stdout.read(1)  # it has begun, and cannot finish until the pipe is drained
+        os.truncate(path, 0)
+        _, errors = process.communicate()
+    assert process.returncode == 2
+    assert b"shrank" in errors
+
+
+WORDS = ["Zoë", "Ċ is 0x010A", "😀"]
+KEYS = [word.encode() for word in WORDS]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_gives_the_encoding(reader, encoding):
+    text = ("\ufeff" + "\r\n".join(WORDS) + "\r\n").encode(encoding)
+    reader.expect(KEYS, input=text * 20_000)
+    reader.expect(KEYS, "--encoding", "latin1", input=text)
+
+
+def test_named_encodings(reader):
+    reader.expect(["5 €".encode()], "--encoding", "cp1252", input=b"5 \x80\n")
+    reader.expect(KEYS, "--encoding", "utf-16le", input="\n".join(WORDS).encode("utf-16-le"))
+    reader.expect([b"\xff\xfea"], "--encoding", "utf-8", input=b"\xff\xfea\n")
+    assert "unknown encoding 'klingon'" in reader.refusal("--encoding", "klingon", input=b"a\n")
+
+
+def test_broken_text_is_refused_at_its_line(reader):
+    start = "a\nb".encode("utf-16")
+    assert ":2: the text is not valid UTF-16" in reader.refusal(input=start + b"\0\xdcc\0")
+    assert ":2: the UTF-16 text ends inside a character" in reader.refusal(input=start + b"c")
