@@ -73,25 +73,9 @@ static bool digest_batch(void *context, input_batch *batch) {
     return true;
 }
 
-static void print_records(const input_batch *batch, const bool *answers, bool wanted) {
-    bg_key run = batch->header;
-    for (size_t i = 0; i < batch->count; i++) {
-        if (answers[i] != wanted)
-            continue;
-        bg_key record = input_record(batch, i);
-        if (run.size && record.data == (const char *)run.data + run.size) {
-            run.size += record.size;
-        } else {
-            output_write(run.data, run.size);
-            run = record;
-        }
-    }
-    output_write(run.data, run.size);
-}
-
 static void print_new(deduping *job, const input_batch *batch, bool *seen) {
     history_test_and_add(&job->past, batch->scratch, batch->count, seen);
-    print_records(batch, seen, false);
+    print_selected(batch, seen, false);
     job->lines += batch->count;
     for (size_t i = 0; i < batch->count; i++)
         job->printed += !seen[i];

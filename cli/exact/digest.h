@@ -6,6 +6,7 @@
 #include <sodium.h>
 
 typedef __uint128_t digest;
+_Static_assert(sizeof(digest) == sizeof(bg_hash), "a filter takes digests as its hashes");
 
 typedef struct digest_secret {
     unsigned char bytes[crypto_shorthash_siphashx24_KEYBYTES];

@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(digest) == sizeof(bg_hash), "a filter's hashes take the place of digests");
-
 static const char set_name[] = "exact.mdb";
 static const char filter_name[] = "approximate.bgf";
 

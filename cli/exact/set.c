@@ -31,6 +31,10 @@ struct exact_set {
     exact_stats stats;
 };
 
+static size_t stage_size(size_t count, size_t at) {
+    return count - at < STAGE ? count - at : STAGE;
+}
+
 uint64_t memory_after_input(uint64_t cap, input_options *input) {
     cap = cap ? cap : DEFAULT_MEMORY;
     if (cap < MIN_MEMORY)
@@ -51,17 +55,11 @@ static uint64_t filter_bytes(const exact_set *set) {
     return wanted < set->memory / 4 * 3 ? wanted : set->memory / 4 * 3;
 }
 
-/* The top bits choose a digest's place in the filter too, so a sorted run fills it in one sweep. */
-static bg_hash hash_for(digest value) {
-    return (bg_hash){(uint64_t)(value >> 64), (uint64_t)value};
-}
-
 static void add_to_filter(void *filter, block sorted) {
-    bg_hash hashes[STAGE];
-    for (size_t at = 0; at < sorted.count;) {
-        size_t count = 0;
-        while (count < STAGE && at < sorted.count)
-            hashes[count++] = hash_for(block_digest(sorted, at++));
+    bg_hash hashes[STAGE]; /* a block may be unaligned */
+    for (size_t at = 0; at < sorted.count; at += STAGE) {
+        size_t count = stage_size(sorted.count, at);
+        memcpy(hashes, sorted.bytes + (at * sizeof(digest)), count * sizeof(digest));
         must(bg_add_many_hashes(filter, hashes, count), NULL);
     }
 }
@@ -142,7 +140,7 @@ static bool settle(exact_set *set, digest value) {
     return found;
 }
 
-/* Marks each of up to STAGE digests that may be on disk. */
+/* Marks each digest that may be on disk. */
 static void ask_filter(exact_set *set, const digest *digests, size_t count, bool *maybe) {
     if (set->stats.stored == 0) {
         memset(maybe, false, count);
@@ -150,15 +148,12 @@ static void ask_filter(exact_set *set, const digest *digests, size_t count, bool
     }
     if (!set->filter)
         build_filter(set);
-    bg_hash hashes[STAGE];
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = hash_for(digests[i]);
-    must(bg_may_contain_many_hashes(set->filter, hashes, count, maybe), NULL);
+    must(bg_may_contain_many_hashes(set->filter, (const bg_hash *)digests, count, maybe), NULL);
 }
 
 void exact_test_and_add(exact_set *set, const digest *digests, size_t count, bool *seen) {
     for (size_t at = 0; at < count; at += STAGE) {
-        size_t stage = count - at < STAGE ? count - at : STAGE;
+        size_t stage = stage_size(count, at);
         if (!table_make_room(&set->recent, stage))
             spill(set);
         bool maybe[STAGE];
@@ -172,8 +167,7 @@ void exact_test_and_add(exact_set *set, const digest *digests, size_t count, boo
 }
 
 void exact_contains(exact_set *set, const digest *digests, size_t count, bool *found) {
-    for (size_t at = 0; at < count; at += STAGE)
-        ask_filter(set, digests + at, count - at < STAGE ? count - at : STAGE, found + at);
+    ask_filter(set, digests, count, found);
     for (size_t i = 0; i < count; i++)
         found[i] = found[i] ? settle(set, digests[i]) : table_contains(&set->recent, digests[i]);
 }

@@ -175,7 +175,7 @@ bg_status bg_canonical_host(bg_key text, bg_host *host) {
         return BG_OK;
     if (text.size > BG_MAX_HOST)
         return bg_fail(BG_BAD_KEY, "the host is longer than %d bytes", BG_MAX_HOST);
-    if (bg_has_byte(text, ':'))
+    if (bg_has_byte(text, ':') || bg_starts_with(text, "["))
         return canonical_ipv6(text, host);
     host->size = bg_unescape(text, (uint8_t *)host->text);
     if (!is_ascii(host))

@@ -18,7 +18,7 @@ bool bg_strip_wildcard(bg_key *rule) {
 }
 
 static bg_status read_host(bg_key text, bg_host *host) {
-    if (bg_find_any(text, "/:?#") == text.size || bg_is_ip_address(text))
+    if (bg_find_any(text, "/:?") == text.size || bg_is_ip_address(text))
         return bg_canonical_name(text, host);
     bg_url_parts parts;
     if (!bg_split_url(text, &parts))

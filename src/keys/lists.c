@@ -64,7 +64,7 @@ static bg_status check_rule(bg_key rule) {
 static bg_status check_name(bg_key name, bool needs_dot) {
     needs_dot &= !bg_strip_wildcard(&name);
     bg_url_parts parts = {.host = name};
-    if (bg_find_any(name, "/:") < name.size && !bg_is_ip_address(name) &&
+    if (bg_find_any(name, "/:?") < name.size && !bg_is_ip_address(name) &&
         (!bg_split_url(name, &parts) || parts.has_user))
         return bg_fail(BG_BAD_KEY, "not a domain name");
     bg_host host;

@@ -43,7 +43,8 @@ static bg_status prepare_hex(const bg_filter *filter, bg_key key, bool for_looku
     size_t size = key.size / 2;
     bg_scratch scratch;
     BG_TRY(bg_take_scratch(filter, size, &scratch));
-    bool valid = size > 0 && key.size % 2 == 0 && bg_decode_hex(key.data, size, scratch.bytes);
+    bool valid =
+        key.size == 0 || (key.size % 2 == 0 && bg_decode_hex(key.data, size, scratch.bytes));
     if (valid)
         found(context, (bg_key){scratch.bytes, size});
     bg_drop_scratch(filter, &scratch);
