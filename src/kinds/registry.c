@@ -3,22 +3,15 @@
 
 #include <stdio.h>
 
-extern const bg_kind bg_bloom_kind, bg_classic_kind, bg_partitioned_kind;
-extern const bg_kind __attribute__((weak)) bg_scalable_kind, __attribute__((weak)) bg_counting_kind,
-    __attribute__((weak)) bg_cuckoo_kind, __attribute__((weak)) bg_window_kind,
-    __attribute__((weak)) bg_static_kind, __attribute__((weak)) bg_count_min_kind;
+extern const bg_kind bg_bloom_kind, bg_classic_kind, bg_partitioned_kind, bg_scalable_kind,
+    bg_counting_kind, bg_cuckoo_kind, bg_window_kind, bg_static_kind, bg_count_min_kind;
 
 static const bg_kind *const kinds[] = {
     &bg_bloom_kind,  &bg_classic_kind, &bg_partitioned_kind, &bg_scalable_kind,  &bg_counting_kind,
     &bg_cuckoo_kind, &bg_window_kind,  &bg_static_kind,      &bg_count_min_kind,
 };
 
-const bg_kind *bg_kind_at(size_t index) {
-    for (size_t i = 0; i < BG_LENGTH(kinds); i++)
-        if (kinds[i] && index-- == 0)
-            return kinds[i];
-    return NULL;
-}
+const bg_kind *bg_kind_at(size_t index) { return index < BG_LENGTH(kinds) ? kinds[index] : NULL; }
 
 const char *bg_kind_name(size_t index) {
     const bg_kind *kind = bg_kind_at(index);
