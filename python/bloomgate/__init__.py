@@ -1,0 +1,48 @@
+"""Filters that answer "definitely not" or "maybe".
+
+>>> seen = Filter(10_000_000, 0.01)
+>>> seen.add("https://example.org/")
+>>> "https://example.org/" in seen
+True
+"""
+
+from bloomgate._core import FORMATS, KERNELS, KEY_TYPES, KINDS, VERSION
+from bloomgate.errors import (
+    AbsentError,
+    BadKeyError,
+    CapacityWarning,
+    Error,
+    FormatError,
+    FullError,
+    MismatchError,
+    UnsupportedError,
+)
+from bloomgate.filter import Filter, plan
+from bloomgate.gate import Gate
+from bloomgate.records import Info, Key, Keys, Options, ReadOptions, Stats
+
+__version__ = VERSION
+
+__all__ = [
+    "FORMATS",
+    "KERNELS",
+    "KEY_TYPES",
+    "KINDS",
+    "AbsentError",
+    "BadKeyError",
+    "CapacityWarning",
+    "Error",
+    "Filter",
+    "FormatError",
+    "FullError",
+    "Gate",
+    "Info",
+    "Key",
+    "Keys",
+    "MismatchError",
+    "Options",
+    "ReadOptions",
+    "Stats",
+    "UnsupportedError",
+    "plan",
+]

@@ -1,0 +1,83 @@
+"""Finds the fastest way to read a collection of keys, and shapes the answers to suit it.
+
+No optional package is imported to recognise keys: whoever has an array has imported its maker.
+"""
+
+import array
+import mmap
+import sys
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from bloomgate import _core
+
+_SINGLE_KEYS = (str, bytes, bytearray, mmap.mmap)
+
+
+def apply(handle: _core.Handle, operation: int, keys: Any) -> Any:
+    """Apply an operation to each key. Columns get a NumPy array, and other keys a list."""
+    answers = None if type(keys) is list else _apply_to_column(handle, operation, keys)
+    as_array = answers is not None
+    if answers is None:
+        answers = handle._apply_to_objects(operation, keys, False)
+    if operation in (_core.ADD, _core.REMOVE):
+        return None
+    counts = operation == _core.COUNT
+    if as_array and _is_installed("numpy"):
+        import numpy
+
+        return numpy.frombuffer(answers, numpy.uint64 if counts else numpy.bool_)
+    return memoryview(answers).cast("Q").tolist() if counts else _core.bool_list(answers)
+
+
+@cache
+def _is_installed(package: str) -> bool:
+    return find_spec(package) is not None
+
+
+def _apply_to_column(handle: _core.Handle, operation: int, keys: Any) -> bytearray | None:
+    """Return None if the keys are no column, and have to be iterated."""
+    if isinstance(keys, _SINGLE_KEYS) or (isinstance(keys, memoryview) and keys.itemsize == 1):
+        raise TypeError(f"expected many keys, but a {type(keys).__name__} is one: put it in a list")
+    if pandas := sys.modules.get("pandas"):
+        if isinstance(keys, pandas.DataFrame):
+            raise TypeError("keys come as one column, not as a table")
+        if isinstance(keys, (pandas.Series, pandas.Index, pandas.api.extensions.ExtensionArray)):
+            keys = _unwrap_pandas(pandas.Series(keys, copy=False))
+    if (numpy := sys.modules.get("numpy")) and isinstance(keys, numpy.ndarray):
+        return _apply_to_numpy(handle, operation, keys, numpy)
+    if hasattr(keys, "__arrow_c_array__"):
+        return handle._apply_to_arrow(operation, *keys.__arrow_c_array__())
+    if hasattr(keys, "__arrow_c_stream__"):
+        return handle._apply_to_arrow(operation, keys.__arrow_c_stream__())
+    if isinstance(keys, (array.array, memoryview)):
+        return handle._apply_to_buffer(operation, keys, None)
+    return None
+
+
+def _unwrap_pandas(series: Any) -> Any:
+    """pandas exports through PyArrow, which copies what NumPy holds and may not be installed."""
+    held_by_numpy = isinstance(series.dtype, sys.modules["numpy"].dtype)
+    if held_by_numpy and series.dtype.kind != "O":
+        return series.to_numpy()
+    if not held_by_numpy and hasattr(series, "__arrow_c_stream__") and _is_installed("pyarrow"):
+        return series
+    return series.to_numpy(dtype=object, na_value=None)
+
+
+def _apply_to_numpy(handle: _core.Handle, operation: int, keys: Any, numpy: Any) -> bytearray:
+    if keys.ndim != 1:
+        raise TypeError(f"an array of keys has one dimension, not {keys.ndim}")
+    if keys.dtype.kind in "OT" or not keys.size:
+        return handle._apply_to_objects(operation, keys.tolist(), True)
+    if keys.dtype.kind not in "iuSU":
+        hint = '; integers with nulls need a type such as pandas\'s "Int64"'
+        raise TypeError(
+            f"keys are integers, text or bytes, not {keys.dtype}{hint * (keys.dtype.kind == 'f')}"
+        )
+    valid = None
+    if hasattr(keys, "mask"):
+        valid = numpy.packbits(~numpy.ma.getmaskarray(keys), bitorder="little").tobytes()
+    native = keys.astype(keys.dtype.newbyteorder("="), copy=False)
+    return handle._apply_to_buffer(operation, native, valid)

@@ -1,0 +1,212 @@
+"""The filter. Its calls on single keys are inherited from C; the rest is here."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from bloomgate import _batches, _core
+from bloomgate.errors import BadKeyError, CapacityWarning, Error, UnsupportedError
+from bloomgate.records import Info, Keys, Options, ReadOptions, Stats
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from _typeshed import ReadableBuffer, StrOrBytesPath
+    from typing_extensions import Self, Unpack
+
+
+def plan(
+    capacity: float | None = None, fp_rate: float | None = None, **options: Unpack[Options]
+) -> Info:
+    """Describe the filter that these arguments would make, without making it."""
+    return Info(**_core.plan({"capacity": capacity, "fp_rate": fp_rate, **options}))
+
+
+@_core.adopt_add
+class Filter(_core.Handle):
+    """A set that answers "definitely not" or "maybe", in a few bits a key.
+
+    It is sized for `capacity` keys at a false positive rate of `fp_rate` (0.01). With no size it
+    grows. A key is a str, bytes or an int of 64 bits. Threads may share a filter.
+    """
+
+    __slots__ = ("__weakref__",)
+
+    def __init__(
+        self,
+        capacity: float | None = None,
+        fp_rate: float | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._create({"capacity": capacity, "fp_rate": fp_rate, **options})
+        if (info := self.info).finished:
+            self._adds_to_review = info.capacity
+
+    @classmethod
+    def build(cls, source: Keys, /, fp_rate: float | None = None, **options: Unpack[Options]) -> Self:
+        """Make a filter that is sized for just these keys, with no room for more."""
+        options["fit"] = True
+        built = cls(None, fp_rate, **options)
+        built.update(source)
+        built.finish()
+        return built
+
+    @classmethod
+    def open(cls, path: StrOrBytesPath, **options: Unpack[ReadOptions]) -> Self:
+        """Map a file. Changes stay in memory until `save`.
+
+        While it is open, replace the file, as `save` does, rather than write into it.
+        """
+        opened = cls.__new__(cls)
+        opened._open(path, options)
+        return opened
+
+    @classmethod
+    def from_bytes(cls, data: ReadableBuffer, **options: Unpack[ReadOptions]) -> Self:
+        """Copy a filter from a file's bytes."""
+        loaded = cls.__new__(cls)
+        loaded._load(data, options)
+        return loaded
+
+    def update(self, *sources: Keys | Filter) -> None:
+        """Add the keys of each iterable, column or like filter."""
+        for source in sources:
+            if isinstance(source, Filter):
+                self._merge(source, False)
+            else:
+                _batches.apply(self, _core.ADD, source)
+
+    def contains_many(self, keys: Keys) -> Any:
+        """Return `key in self` for each key: a NumPy array for a column, and otherwise a list."""
+        return _batches.apply(self, _core.MAY_CONTAIN, keys)
+
+    def test_and_add_many(self, keys: Keys) -> Any:
+        """Return `test_and_add(key)` for each key, shaped as by `contains_many`."""
+        return _batches.apply(self, _core.TEST_AND_ADD, keys)
+
+    def count_many(self, keys: Keys) -> Any:
+        """Return `count(key)` for each key, shaped as by `contains_many`."""
+        return _batches.apply(self, _core.COUNT, keys)
+
+    def remove_many(self, keys: Keys) -> None:
+        """`remove` each key, stopping at the first that is absent."""
+        _batches.apply(self, _core.REMOVE, keys)
+
+    def update_from_list(
+        self, lines: Iterable[str | bytes], on_skip: Callable[[int, Error], object] | None = None
+    ) -> None:
+        """Add the keys in the lines of a published list, such as a hosts file.
+
+        A line that is junk, or a rule that no filter can express, raises. Given `on_skip`, its
+        number and the error go there instead.
+        """
+        if isinstance(lines, (str, bytes)):
+            raise TypeError("expected lines: pass an open file, or text.splitlines()")
+
+        def keys() -> Iterable[bytes]:
+            for number, line in enumerate(lines, 1):
+                raw = line.encode() if isinstance(line, str) else line
+                raw = raw.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\n").removesuffix(b"\r")
+                try:
+                    yield from self._split_list_line(raw) if raw else ()
+                except (BadKeyError, UnsupportedError) as error:
+                    if on_skip is None:
+                        raise type(error)(f"line {number}: {error}") from None
+                    on_skip(number, error)
+
+        self.update(keys())
+
+    @property
+    def info(self) -> Info:
+        """What the filter is. This costs next to nothing."""
+        return Info(**self._describe())
+
+    def stats(self) -> Stats:
+        """Measure how full the filter is. This reads all of it."""
+        return Stats(**self._measure())
+
+    def copy(self) -> Self:
+        """Return a filter with the same keys, in memory of its own."""
+        copy = type(self).__new__(type(self))
+        self._copy_into(copy)
+        copy._adds_to_review = self._adds_to_review
+        if hasattr(self, "__dict__"):
+            vars(copy).update(vars(self))
+        return copy
+
+    __copy__ = copy
+
+    def __or__(self, other: Filter) -> Self:
+        return self.copy().__ior__(other) if isinstance(other, Filter) else NotImplemented
+
+    def __and__(self, other: Filter) -> Self:
+        return self.copy().__iand__(other) if isinstance(other, Filter) else NotImplemented
+
+    def __ior__(self, other: Filter) -> Self:
+        if not isinstance(other, Filter):
+            return NotImplemented
+        self._merge(other, False)
+        return self
+
+    def __iand__(self, other: Filter) -> Self:
+        if not isinstance(other, Filter):
+            return NotImplemented
+        self._merge(other, True)
+        return self
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        info = self.info
+        arguments = (type(self), self.to_bytes(), info.format, info.keys, self._doubtful_forms)
+        return _unpickle, arguments, getattr(self, "__dict__", None) or None
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        try:
+            info = self.info
+        except ValueError:
+            return f"<{name}, closed>"
+        size = f"capacity={info.capacity:_}, fp_rate={info.fp_rate:.3g}, bytes={info.bytes:_}"
+        form = "" if info.format == _core.FORMATS[0] else f", format={info.format!r}"
+        state = size if info.finished else "collecting keys"
+        return f"<{name} kind={info.kind!r}, keys={info.keys!r}{form}, {state}>"
+
+    def _review(self) -> None:
+        """Warn if past capacity, or else say after how many more adds to be called again.
+
+        Measuring reads the whole filter, so the adds in between are in proportion to its size.
+        """
+        info, stats = self.info, self.stats()
+        if not stats.over_capacity:
+            room = info.capacity - min(stats.estimated_keys, info.capacity)
+            self._adds_to_review = int(max(room, info.capacity / 8, info.bytes / 64))
+            return
+        warnings.warn(
+            f"the filter is past its capacity of {info.capacity:,}. It keeps every key, but its "
+            f"false positive rate is now {stats.current_fp_rate:.2g}, not {info.fp_rate:.2g}. "
+            "Give it a larger capacity, or none so that it grows",
+            CapacityWarning,
+            stacklevel=_caller_level(),
+        )
+
+
+def _caller_level() -> int:
+    """The stack level of the nearest caller outside this package."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+def _unpickle(cls: type[Filter], data: bytes, format: str, keys: str, doubtful_forms: int) -> Filter:
+    restored = cls.from_bytes(data, format=format, keys=keys)
+    restored._doubtful_forms = doubtful_forms
+    return restored

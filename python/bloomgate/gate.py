@@ -1,0 +1,110 @@
+"""A decorator that puts a filter in front of a slow function."""
+
+import functools
+import threading
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+from bloomgate.records import Key
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Gate:
+    """Skips the calls of a function for keys that a filter rules out.
+
+    The filter must hold every key that the function would find. For any other key the function
+    returns `default`, or raises `raises` if that is given, and the gate does the same at once.
+    The key is the first argument, not counting `self` or `cls`, or else `key(*args, **kwargs)`.
+    Coroutine functions work too. The decorated function has the gate as its attribute `gate`.
+    """
+
+    def __init__(
+        self,
+        filter: Container[Any],
+        *,
+        default: object = None,
+        raises: type[Exception] | None = None,
+        key: Callable[..., Key] | None = None,
+    ) -> None:
+        self.filter = filter
+        self.calls = 0
+        """Every call, saved or not."""
+        self.saved = 0
+        """The calls that the filter answered alone."""
+        self.false_alarms = 0
+        """The calls that went through and found nothing."""
+        self._default = default
+        self._raises = raises
+        self._key = key
+        self._counting = threading.Lock()
+
+    def __call__(self, function: Function) -> Function:
+        import inspect  # slow to import, and only needed here
+
+        find_key = self._key or _first_argument(function)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if self._rules_out(find_key(*args, **kwargs)):
+                return self._default
+            with self._counting_raised_misses():
+                return self._count_miss(function(*args, **kwargs))
+
+        async def call_async(*args: Any, **kwargs: Any) -> Any:
+            if self._rules_out(find_key(*args, **kwargs)):
+                return self._default
+            with self._counting_raised_misses():
+                return self._count_miss(await function(*args, **kwargs))
+
+        gated = call_async if inspect.iscoroutinefunction(function) else call
+        functools.update_wrapper(gated, function)
+        vars(gated)["gate"] = self
+        return cast(Function, gated)
+
+    def __repr__(self) -> str:
+        return f"<Gate calls={self.calls}, saved={self.saved}, false_alarms={self.false_alarms}>"
+
+    def _rules_out(self, key: Key) -> bool:
+        absent = key not in self.filter
+        with self._counting:
+            self.calls += 1
+            self.saved += absent
+        if absent and self._raises:
+            raise self._raises(key)
+        return absent
+
+    def _count_miss(self, result: object) -> object:
+        # Only like types are compared: an array's == gives no bool.
+        if not self._raises and type(result) is type(self._default) and result == self._default:
+            with self._counting:
+                self.false_alarms += 1
+        return result
+
+    @contextmanager
+    def _counting_raised_misses(self) -> Iterator[None]:
+        try:
+            yield
+        except self._raises or ():
+            with self._counting:
+                self.false_alarms += 1
+            raise
+
+
+def _first_argument(function: Callable[..., Any]) -> Callable[..., Any]:
+    import inspect
+
+    signature = inspect.signature(function)
+    names = list(signature.parameters)
+    position = int(names[:1] in (["self"], ["cls"]))
+    if len(names) <= position:
+        raise TypeError("a gated function takes its key as an argument, or the gate needs `key`")
+
+    def find(*args: Any, **kwargs: Any) -> Any:
+        if len(args) > position:
+            return args[position]
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return bound.arguments[names[position]]
+
+    return find

@@ -1,0 +1,71 @@
+#include "errors.h"
+
+static const char *class_name(bg_status status) {
+    switch (status) {
+    case BG_UNSUPPORTED:
+    case BG_UNFINISHED:
+        return "UnsupportedError";
+    case BG_BAD_KEY:
+        return "BadKeyError";
+    case BG_FULL:
+        return "FullError";
+    case BG_ABSENT:
+        return "AbsentError";
+    case BG_MISMATCH:
+        return "MismatchError";
+    case BG_NOT_A_FILTER:
+    case BG_AMBIGUOUS:
+    case BG_TOO_NEW:
+    case BG_TRUNCATED:
+    case BG_DAMAGED:
+        return "FormatError";
+    default:
+        return NULL;
+    }
+}
+
+static PyObject *exception_class(bg_status status) {
+    const char *name = class_name(status);
+    if (!name)
+        return Py_NewRef(status == BG_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError);
+    PyObject *module = PyImport_ImportModule("bloomgate.errors");
+    PyObject *type = module ? PyObject_GetAttrString(module, name) : NULL;
+    Py_XDECREF(module);
+    return type;
+}
+
+static bool raise_with(PyObject *path, const char *suffix) {
+    bg_error error = *bg_last_error();
+    if (error.status == BG_IO) {
+        if (!path || !error.system_error)
+            return refuse(PyExc_OSError, "%s", error.message);
+        errno = error.system_error;
+        PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
+        return false;
+    }
+    PyObject *type = exception_class(error.status);
+    if (type)
+        refuse(type, "%s%s", error.message, suffix);
+    Py_XDECREF(type);
+    return false;
+}
+
+bool raise_failure(void) { return raise_with(NULL, ""); }
+
+bool raise_failure_in_file(PyObject *path) { return raise_with(path, ""); }
+
+bool raise_failure_at(size_t index) {
+    bg_status status = bg_last_error()->status;
+    char suffix[48] = "";
+    if (status == BG_BAD_KEY || status == BG_FULL || status == BG_ABSENT)
+        PyOS_snprintf(suffix, sizeof suffix, " (at index %zu)", index);
+    return raise_with(NULL, suffix);
+}
+
+bool refuse(PyObject *type, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    PyErr_FormatV(type, format, arguments);
+    va_end(arguments);
+    return false;
+}

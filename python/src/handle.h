@@ -1,0 +1,45 @@
+/* The base class of bloomgate.Filter: it owns a bg_filter, and decides who may use it when. */
+#pragma once
+
+#include "errors.h"
+#include "turns.h"
+
+typedef struct handle {
+    PyObject ob_base;
+    bg_filter *filter; /* NULL once closed */
+    turns turns;
+    bool collecting;          /* it waits for bg_finish */
+    bool takes_any_key;       /* it is open and finished, and no lookup can fail */
+    unsigned doubtful_forms;  /* the bg_key_form flags that its file may hold no keys in */
+    long long adds_to_review; /* left until Filter._review looks at the load */
+} handle;
+
+extern PyTypeObject handle_type;
+
+/* Waits until the filter is free, which lasts for as long as the caller keeps the GIL and runs no
+ * Python code. Refuses a closed filter. */
+bool await_filter(handle *self, use purpose);
+
+/* The same, having first built a filter that was collecting keys. */
+bool await_finished(handle *self, use purpose);
+
+/* Around work without the GIL, straight after one of those two. */
+static inline PyThreadState *begin_work(handle *self, use purpose) {
+    begin_turn(&self->turns, purpose);
+    return PyEval_SaveThread();
+}
+
+static inline void end_work(handle *self, PyThreadState *thread) {
+    PyEval_RestoreThread(thread);
+    end_turn(&self->turns);
+}
+
+/* Gives the handle this filter, or none, in place of the one that it had. */
+bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms);
+
+/* Call after adding keys, once no turn is held. False if the warning was turned into an error. */
+bool review_load(handle *self);
+
+static inline bool review_if_due(handle *self) {
+    return self->adds_to_review >= 0 || review_load(self);
+}

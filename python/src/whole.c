@@ -1,0 +1,167 @@
+#include "fields.h"
+#include "methods.h"
+
+/* Runs a library call without the GIL, during a turn that was just awaited. */
+#define WORK(self, purpose, statement)                                                             \
+    do {                                                                                           \
+        PyThreadState *thread = begin_work(self, purpose);                                         \
+        statement;                                                                                 \
+        end_work(self, thread);                                                                    \
+    } while (0)
+
+PyObject *handle_create(handle *self, PyObject *dict) {
+    bg_options options;
+    bg_filter *filter;
+    return none_if(convert_options(dict, &options) && succeeded(bg_create(&options, &filter)) &&
+                   install_filter(self, filter, 0));
+}
+
+/* A filter made here answers as a set does. Whoever asks a file may not know what it holds. */
+static bool install_file(handle *self, bg_filter *filter) {
+    unsigned doubtful_forms = 0;
+    for (bg_key_form form = BG_BYTE_KEYS; form <= BG_INTEGER_KEYS; form++)
+        if (bg_check_key_form(filter, form) != BG_OK)
+            doubtful_forms |= form;
+    return install_filter(self, filter, doubtful_forms);
+}
+
+PyObject *handle_open(handle *self, PyObject *arguments) {
+    PyObject *path, *name;
+    bg_options options;
+    if (!PyArg_ParseTuple(arguments, "OO&", &path, convert_options, &options) ||
+        !PyUnicode_FSConverter(path, &name))
+        return NULL;
+    bg_filter *filter;
+    PyThreadState *thread = PyEval_SaveThread();
+    bg_status status = bg_open(PyBytes_AS_STRING(name), &options, &filter);
+    PyEval_RestoreThread(thread);
+    Py_DECREF(name);
+    return none_if(status == BG_OK ? install_file(self, filter) : raise_failure_in_file(path));
+}
+
+PyObject *handle_load(handle *self, PyObject *arguments) {
+    Py_buffer data;
+    bg_options options;
+    if (!PyArg_ParseTuple(arguments, "y*O&", &data, convert_options, &options))
+        return NULL;
+    bg_filter *filter;
+    PyThreadState *thread = PyEval_SaveThread();
+    bg_status status = bg_load(data.buf, (size_t)data.len, &options, &filter);
+    PyEval_RestoreThread(thread);
+    bool ok = succeeded(status) && install_file(self, filter);
+    PyBuffer_Release(&data);
+    return none_if(ok);
+}
+
+PyObject *handle_copy_into(handle *self, PyObject *arguments) {
+    handle *target;
+    if (!PyArg_ParseTuple(arguments, "O!", &handle_type, &target) || !await_finished(self, READING))
+        return NULL;
+    bg_filter *copy;
+    bg_status status;
+    WORK(self, READING, status = bg_copy(self->filter, &copy));
+    return none_if(succeeded(status) && install_filter(target, copy, self->doubtful_forms));
+}
+
+PyObject *handle_close(handle *self, PyObject *Py_UNUSED(unused)) {
+    return none_if(install_filter(self, NULL, 0));
+}
+
+PyObject *handle_finish(handle *self, PyObject *Py_UNUSED(unused)) {
+    return none_if(await_finished(self, READING));
+}
+
+PyObject *handle_clear(handle *self, PyObject *Py_UNUSED(unused)) {
+    if (!await_finished(self, WRITING))
+        return NULL;
+    bg_status status;
+    WORK(self, WRITING, status = bg_clear(self->filter));
+    if (status == BG_OK) {
+        self->doubtful_forms = 0;
+        self->adds_to_review = 0;
+    }
+    return none_if(succeeded(status));
+}
+
+/* Waits for the two in turn until both are free at once, so that no thread holds one filter while
+ * it waits for another. */
+static bool await_pair(handle *self, handle *other) {
+    while (await_finished(other, READING) && await_finished(self, WRITING))
+        if (other->filter && !other->collecting && is_free_for(&other->turns, READING))
+            return true;
+    return false;
+}
+
+PyObject *handle_merge(handle *self, PyObject *arguments) {
+    handle *other;
+    int intersect;
+    if (!PyArg_ParseTuple(arguments, "O!p", &handle_type, &other, &intersect) ||
+        !await_pair(self, other))
+        return NULL;
+    if (other != self)
+        begin_turn(&other->turns, READING);
+    bg_status status;
+    WORK(self, WRITING, status = (intersect ? bg_intersect : bg_union)(self->filter, other->filter));
+    if (other != self)
+        end_turn(&other->turns);
+    if (!succeeded(status))
+        return NULL;
+    self->doubtful_forms |= other->doubtful_forms;
+    return none_if(intersect || self->adds_to_review > LLONG_MAX / 2 || review_load(self));
+}
+
+PyObject *handle_save(handle *self, PyObject *path) {
+    PyObject *name;
+    if (!PyUnicode_FSConverter(path, &name))
+        return NULL;
+    bool ok = await_finished(self, READING);
+    if (ok) {
+        bg_status status;
+        WORK(self, READING, status = bg_save(self->filter, PyBytes_AS_STRING(name)));
+        ok = status == BG_OK || raise_failure_in_file(path);
+    }
+    Py_DECREF(name);
+    return none_if(ok);
+}
+
+PyObject *handle_to_bytes(handle *self, PyObject *Py_UNUSED(unused)) {
+    if (!await_finished(self, READING))
+        return NULL;
+    uint64_t size = bg_file_size(self->filter);
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (!bytes)
+        return NULL;
+    bg_status status;
+    WORK(self, READING, status = bg_export(self->filter, 0, PyBytes_AS_STRING(bytes), size));
+    if (!succeeded(status))
+        Py_CLEAR(bytes);
+    return bytes;
+}
+
+PyObject *handle_describe(handle *self, PyObject *Py_UNUSED(unused)) {
+    if (!await_filter(self, READING))
+        return NULL;
+    bg_info info = bg_describe(self->filter);
+    return info_dict(&info);
+}
+
+PyObject *handle_measure(handle *self, PyObject *Py_UNUSED(unused)) {
+    enum { MOST_BYTES_WITH_GIL = 1 << 20 };
+    if (!await_finished(self, READING))
+        return NULL;
+    bg_stats stats;
+    if (bg_describe(self->filter).bytes <= MOST_BYTES_WITH_GIL)
+        stats = bg_measure(self->filter);
+    else
+        WORK(self, READING, stats = bg_measure(self->filter));
+    return stats_dict(&stats);
+}
+
+PyObject *handle_rate_at(handle *self, PyObject *keys) {
+    double count = PyFloat_AsDouble(keys);
+    if (PyErr_Occurred() || !await_finished(self, READING))
+        return NULL;
+    if (!(count >= 0 && count <= (double)UINT64_MAX))
+        return PyErr_Format(PyExc_ValueError, "the number of keys must be from 0 to 2**64");
+    return PyFloat_FromDouble(bg_rate_at(self->filter, count));
+}
