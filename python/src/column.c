@@ -5,7 +5,7 @@ enum {
     DIRECT_SLICE = 1 << 24, /* so big that the library can sort its memory accesses */
     COPIED_SLICE = 1 << 18,
     TEXT_BYTES = 1 << 24,
-    LEAST_WITHOUT_GIL = 512 /* for fewer keys, taking the GIL back can cost more than the work */
+    LEAST_WITHOUT_GIL = 2048 /* for fewer keys, taking the GIL back can cost more than the work */
 };
 
 /* Scratch for one slice. */
@@ -110,10 +110,11 @@ static inline void spread(const slice *part, rows all, size_t count, char *answe
 
 static bool apply_to_slice(batch *job, const slice *part, rows all, char *answers) {
     handle *self = job->self;
-    if (!await_operation(self, job->op) ||
+    bool is_long = all.count >= LEAST_WITHOUT_GIL;
+    if ((is_long && !await_turn(self, use_of(job->op))) || !await_operation(self, job->op) ||
         (part->values->layout != NULLS && !check_form(self, job->op, form_of(part->values))))
         return false;
-    PyThreadState *thread = all.count < LEAST_WITHOUT_GIL ? NULL : begin_work(self, use_of(job->op));
+    PyThreadState *thread = is_long ? begin_work(self, use_of(job->op)) : NULL;
     run keys;
     bool is_sound = read_run(part, all, &keys);
     bool ok = is_sound && (!keys.count || apply_run(self->filter, job->op, keys, answers) == BG_OK);

@@ -1,6 +1,6 @@
 #include "handle.h"
 
-static bool await_turn(handle *self, use purpose) {
+bool await_turn(handle *self, use purpose) {
     return wait_for_turn(&self->turns, purpose) ||
            refuse(PyExc_RuntimeError, "this process was forked while a thread changed the filter");
 }
@@ -10,7 +10,7 @@ static bool is_open(const handle *self) {
 }
 
 bool await_filter(handle *self, use purpose) {
-    return await_turn(self, purpose) && is_open(self);
+    return (is_free_for(&self->turns, purpose) || await_turn(self, purpose)) && is_open(self);
 }
 
 static void note_state(handle *self) {
@@ -18,7 +18,7 @@ static void note_state(handle *self) {
     self->collecting = !info.finished;
     self->takes_any_key = info.finished && strcmp(info.keys, "bytes") == 0 &&
                           strcmp(info.format, bg_format_name(0)) == 0;
-    self->adds_to_review = info.finished ? 0 : LLONG_MAX;
+    self->adds_to_review = info.finished ? 0 : NEVER;
 }
 
 static bool finish(handle *self) {
@@ -59,7 +59,7 @@ bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms) {
 
 bool review_load(handle *self) {
     /* Until the review sets a new count, no other thread starts one. */
-    self->adds_to_review = LLONG_MAX;
+    self->adds_to_review = NEVER;
     PyObject *result = PyObject_CallMethod((PyObject *)self, "_review", NULL);
     Py_XDECREF(result);
     return result != NULL;

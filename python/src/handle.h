@@ -14,6 +14,8 @@ typedef struct handle {
     long long adds_to_review; /* left until Filter._review looks at the load */
 } handle;
 
+#define NEVER LLONG_MAX
+
 extern PyTypeObject handle_type;
 
 /* Waits until the filter is free, which lasts for as long as the caller keeps the GIL and runs no
@@ -23,7 +25,15 @@ bool await_filter(handle *self, use purpose);
 /* The same, having first built a filter that was collecting keys. */
 bool await_finished(handle *self, use purpose);
 
-/* Around work without the GIL, straight after one of those two. */
+/* Lets those who already wait go first. Work without the GIL starts with this, or a loop of it would
+ * starve them. Calls that keep the GIL do not, or threads would take turns key by key. */
+bool await_turn(handle *self, use purpose);
+
+static inline bool await_work(handle *self, use purpose) {
+    return await_turn(self, purpose) && await_finished(self, purpose);
+}
+
+/* Around work without the GIL, straight after awaiting the filter. */
 static inline PyThreadState *begin_work(handle *self, use purpose) {
     begin_turn(&self->turns, purpose);
     return PyEval_SaveThread();

@@ -55,7 +55,7 @@ PyObject *handle_load(handle *self, PyObject *arguments) {
 
 PyObject *handle_copy_into(handle *self, PyObject *arguments) {
     handle *target;
-    if (!PyArg_ParseTuple(arguments, "O!", &handle_type, &target) || !await_finished(self, READING))
+    if (!PyArg_ParseTuple(arguments, "O!", &handle_type, &target) || !await_work(self, READING))
         return NULL;
     bg_filter *copy;
     bg_status status;
@@ -72,7 +72,7 @@ PyObject *handle_finish(handle *self, PyObject *Py_UNUSED(unused)) {
 }
 
 PyObject *handle_clear(handle *self, PyObject *Py_UNUSED(unused)) {
-    if (!await_finished(self, WRITING))
+    if (!await_work(self, WRITING))
         return NULL;
     bg_status status;
     WORK(self, WRITING, status = bg_clear(self->filter));
@@ -86,7 +86,7 @@ PyObject *handle_clear(handle *self, PyObject *Py_UNUSED(unused)) {
 /* Waits for the two in turn until both are free at once, so that no thread holds one filter while
  * it waits for another. */
 static bool await_pair(handle *self, handle *other) {
-    while (await_finished(other, READING) && await_finished(self, WRITING))
+    while (await_work(other, READING) && await_work(self, WRITING))
         if (other->filter && !other->collecting && is_free_for(&other->turns, READING))
             return true;
     return false;
@@ -107,14 +107,15 @@ PyObject *handle_merge(handle *self, PyObject *arguments) {
     if (!succeeded(status))
         return NULL;
     self->doubtful_forms |= other->doubtful_forms;
-    return none_if(intersect || self->adds_to_review > LLONG_MAX / 2 || review_load(self));
+    bool has_warned = self->adds_to_review > NEVER / 2;
+    return none_if(intersect || has_warned || review_load(self));
 }
 
 PyObject *handle_save(handle *self, PyObject *path) {
     PyObject *name;
     if (!PyUnicode_FSConverter(path, &name))
         return NULL;
-    bool ok = await_finished(self, READING);
+    bool ok = await_work(self, READING);
     if (ok) {
         bg_status status;
         WORK(self, READING, status = bg_save(self->filter, PyBytes_AS_STRING(name)));
@@ -125,7 +126,7 @@ PyObject *handle_save(handle *self, PyObject *path) {
 }
 
 PyObject *handle_to_bytes(handle *self, PyObject *Py_UNUSED(unused)) {
-    if (!await_finished(self, READING))
+    if (!await_work(self, READING))
         return NULL;
     uint64_t size = bg_file_size(self->filter);
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
@@ -147,7 +148,7 @@ PyObject *handle_describe(handle *self, PyObject *Py_UNUSED(unused)) {
 
 PyObject *handle_measure(handle *self, PyObject *Py_UNUSED(unused)) {
     enum { MOST_BYTES_WITH_GIL = 1 << 20 };
-    if (!await_finished(self, READING))
+    if (!await_work(self, READING))
         return NULL;
     bg_stats stats;
     if (bg_describe(self->filter).bytes <= MOST_BYTES_WITH_GIL)

@@ -1,0 +1,123 @@
+"""Files, bytes and pickles, across processes and front ends."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from bloomgate import CapacityWarning, Filter, FormatError, MismatchError
+
+WORDS = [f"wörd {i}" for i in range(2000)]
+PROBES = [f"wörd {i}" for i in range(1000, 9000)]
+
+
+def as_lines(keys):
+    return "".join(f"{key}\n" for key in keys).encode()
+
+
+def test_only_save_changes_the_file(tmp_path):
+    path = tmp_path / "seen.bgf"
+    Filter(100, 1e-9).save(path)
+    before = path.read_bytes()
+    with Filter.open(path) as opened, Filter.open(str(path)) as bystander:
+        opened.add("a")
+        assert path.read_bytes() == before
+        opened.save(path)
+        assert path.read_bytes() == opened.to_bytes()
+        assert "a" not in bystander
+    assert "a" in Filter.open(path)
+
+
+def test_bytes_are_copied():
+    data = bytearray(Filter.build(WORDS).to_bytes())
+    loaded = Filter.from_bytes(data)
+    data.clear()
+    assert all(loaded.contains_many(WORDS))
+
+
+def test_bad_files(tmp_path):
+    with pytest.raises(FileNotFoundError) as missing:
+        Filter.open(tmp_path / "missing")
+    assert missing.value.filename == tmp_path / "missing"
+    with pytest.raises(FileNotFoundError):
+        Filter(10).save(tmp_path / "missing" / "seen.bgf")
+    data = Filter.build(WORDS).to_bytes()
+    for bad in (b"", b"no filter at all", data[:-1], data[:-99] + bytes(9) + data[-90:]):
+        with pytest.raises(FormatError):
+            Filter.from_bytes(bad)
+
+
+def test_a_pickle_loads_under_another_hash_seed():
+    program = (
+        "import pickle, sys; seen, keys = pickle.load(sys.stdin.buffer); "
+        "print(sum(seen.contains_many(keys)))"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", program],
+        input=pickle.dumps((Filter.build(WORDS), WORDS)),
+        env={**os.environ, "PYTHONHASHSEED": "12345"},
+        capture_output=True,
+        check=True,
+    )
+    assert int(result.stdout) == len(WORDS)
+
+
+class Named(Filter):
+    def __init__(self, name):
+        super().__init__(10)
+        self.name = name
+
+
+def test_a_subclass_keeps_its_attributes():
+    named = Named("users")
+    named.add("a")
+    for twin in (named.copy(), pickle.loads(pickle.dumps(named))):
+        assert (type(twin), twin.name, "a" in twin) == (Named, "users", True)
+
+
+@pytest.mark.parametrize(("held", "asked"), [(42, "42"), ("42", 42)])
+def test_a_file_refuses_keys_in_the_other_form(held, asked):
+    made = Filter(10, 1e-9)
+    made.add(held)
+    assert asked not in pickle.loads(pickle.dumps(made))
+    loaded = Filter.from_bytes(made.to_bytes())
+    merged = Filter(10, 1e-9) | loaded
+    for seen in (loaded, loaded.copy(), merged, pickle.loads(pickle.dumps(loaded))):
+        for call in (seen.__contains__, seen.test_and_add):
+            with pytest.raises(MismatchError, match="int"):
+                call(asked)
+        for keys in ([asked], np.array([asked])):
+            with pytest.raises(MismatchError):
+                seen.contains_many(keys)
+        assert held in seen
+    loaded.add(asked)
+    assert asked in loaded
+
+
+def test_a_file_of_integers_can_be_asked_with_text():
+    loaded = Filter.from_bytes(Filter.build([42], 1e-9).to_bytes(), keys="int64")
+    for seen in (loaded, pickle.loads(pickle.dumps(loaded))):
+        assert seen.contains_many(["42", 42, "43"]) == [True, True, False]
+
+
+def test_a_file_that_is_filled_further_warns():
+    loaded = Filter.from_bytes(Filter.build(WORDS).to_bytes())
+    with pytest.warns(CapacityWarning):
+        loaded.update(PROBES)
+
+
+@pytest.mark.parametrize("kind", ["bloom", "cuckoo", "scalable"])
+def test_the_command_line_agrees(bloomgate, tmp_path, kind):
+    theirs, ours = tmp_path / "theirs.bgf", tmp_path / "ours.bgf"
+    bloomgate("build", "-o", theirs, "-n", "2000", "--kind", kind, input=as_lines(WORDS))
+    made = Filter(2000, kind=kind)
+    made.update(WORDS)
+    made.save(ours)
+    assert ours.read_bytes() == theirs.read_bytes()
+    opened = Filter.open(theirs)
+    selected = [key for key in PROBES if key in opened]
+    assert 1000 <= len(selected) < 1200
+    assert bloomgate("check", ours, input=as_lines(PROBES)).stdout == as_lines(selected)

@@ -1,0 +1,168 @@
+"""Every kind, key type and format that the library lists."""
+
+import hashlib
+import pickle
+
+import numpy as np
+import pytest
+
+import bloomgate
+from bloomgate import AbsentError, BadKeyError, Filter, FullError, UnsupportedError
+
+KEYS = [f"key {i}" for i in range(500)]
+OTHERS = [f"other {i}" for i in range(500)]
+
+
+def make(kind):
+    if kind == "count-min":
+        return Filter(kind=kind, width=100_000, depth=5)
+    return Filter(None if kind == "static" else 2000, 1e-4, kind=kind)
+
+
+@pytest.mark.parametrize("kind", bloomgate.KINDS)
+def test_every_kind(kind):
+    made = make(kind)
+    made.update(KEYS[1:])
+    made.add(KEYS[0])
+    for seen in (made, made.copy(), pickle.loads(pickle.dumps(made))):
+        assert seen.info.kind == kind
+        assert all(key in seen for key in KEYS)
+        assert seen.contains_many(np.array(KEYS)).all()
+        assert sum(seen.contains_many(OTHERS)) < 4
+        assert seen.stats().estimated_keys == pytest.approx(500, rel=0.1)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in bloomgate.KINDS if kind != "static"])
+def test_test_and_add(kind):
+    seen = make(kind)
+    assert [seen.test_and_add(key) for key in ("a", 1, "a", 1)] == [False, False, True, True]
+    assert seen.test_and_add_many(["b", "a", "b"]) == [False, True, True]
+    assert seen.test_and_add_many(np.array([2, 1, 2])).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("kind", ["bloom", "classic", "partitioned", "counting", "cuckoo"])
+def test_a_plan_describes_the_filter(kind):
+    assert bloomgate.plan(2000, 1e-4, kind=kind).bytes == make(kind).info.bytes
+
+
+@pytest.mark.parametrize("kind", ["counting", "cuckoo"])
+def test_remove(kind):
+    seen = make(kind)
+    seen.update(["a", "a", "b", 1, 2, 3])
+    seen.remove("a")
+    seen.remove(1)
+    seen.remove_many(np.array([2]))
+    with pytest.raises(AbsentError, match="at index 1"):
+        seen.remove_many(["b", "never"])
+    with pytest.raises(KeyError):
+        seen.remove("never")
+    assert seen.contains_many(["a", "b", 1, 2, 3]) == [True, False, False, False, True]
+
+
+@pytest.mark.parametrize("kind", ["counting", "count-min"])
+def test_count(kind):
+    seen = make(kind)
+    seen.update(["a", "a", "a", 7])
+    assert (seen.count("a"), seen.count(7), seen.count("b")) == (3, 1, 0)
+    assert seen.count_many(["a", 7, "b"]) == [3, 1, 0]
+    assert seen.count_many(np.array(["b", None, "a"])).tolist() == [0, 0, 3]
+
+
+def test_a_missing_operation_names_a_kind_that_has_it():
+    with pytest.raises(UnsupportedError, match="counting|cuckoo"):
+        Filter(10).remove("a")
+    with pytest.raises(UnsupportedError, match="count"):
+        Filter(10).count("a")
+
+
+def test_a_full_table_loses_nothing():
+    seen = Filter(1000, kind="cuckoo")
+    with pytest.raises(FullError, match="at index") as full:
+        seen.update(np.arange(10_000))
+    accepted = int(str(full.value).split()[-1].rstrip(")"))
+    assert accepted >= 1000
+    assert seen.contains_many(np.arange(accepted)).all()
+
+
+def test_a_static_filter_is_built_by_its_first_question():
+    frozen = Filter(kind="static", fp_rate=1e-9)
+    frozen.update(KEYS)
+    assert "collecting keys" in repr(frozen)
+    assert "other" not in frozen
+    with pytest.raises(UnsupportedError):
+        frozen.add("late")
+    assert frozen.to_bytes() == Filter.build(KEYS, 1e-9, kind="static").to_bytes()
+
+
+def test_build_sizes_the_filter_for_its_keys():
+    built = Filter.build(iter(KEYS * 3))
+    assert (built.info.kind, built.info.capacity) == ("bloom", 500)
+    assert all(built.contains_many(KEYS))
+    assert "a" not in Filter.build([])
+
+
+SHA1 = hashlib.sha1(b"password").hexdigest()
+NTLM = "8846F7EAEE8FB117AD06BDD830B7586C"
+
+# What is added, another way to write it, some other key, and one that does not fit.
+KEY_TYPES = {
+    "bytes": ("a", b"a", "A", None),
+    "text": (" Hello ", "hello", "help", None),
+    "int32": ("-42", -42, 42, 2**40),
+    "int64": (42, "42", "43", "forty"),
+    "hex": ("00FF", "00ff", "00fe", "zz"),
+    "utf16": ("é", "é".encode(), "e", b"\xff"),
+    "domain": ("*.Example.COM.", "https://a.example.com/x", "example.org", "not a name"),
+    "url": ("http://a.example/b/", "HTTP://A.example/b/c?d#e", "http://a.example/c", ""),
+    "sha1": (SHA1, SHA1.upper(), "0" * 40, NTLM),
+    "ntlm": (NTLM, NTLM.lower(), "0" * 32, SHA1),
+}
+
+
+@pytest.mark.parametrize("keys", bloomgate.KEY_TYPES)
+def test_every_key_type(keys):
+    added, same, other, unfit = KEY_TYPES[keys]
+    made = Filter(100, 1e-9, keys=keys)
+    made.add(added)
+    for seen in (made, Filter.from_bytes(made.to_bytes())):
+        assert (same in seen, other in seen) == (True, False)
+        assert seen.contains_many([same, other]) == [True, False]
+    if unfit is not None:
+        for call in (made.add, made.__contains__):
+            with pytest.raises(BadKeyError):
+                call(unfit)
+        with pytest.raises(BadKeyError, match="at index 2000"):
+            made.contains_many([same] * 2000 + [unfit])
+
+
+@pytest.mark.parametrize(("keys", "digest"), [("sha1", SHA1), ("ntlm", NTLM)])
+def test_passwords(keys, digest):
+    breached = Filter(10, 1e-9, keys=keys)
+    breached.update_from_list([f"{digest.upper()}:12\r\n"])
+    assert breached.password_key("password") in breached
+    assert breached.password_key("Password") not in breached
+
+
+def test_blocklist_lines():
+    lines = ["\ufeff# hosts\n", "0.0.0.0 a.example b.example #c.example\n", "\n", "@@||d.example^"]
+    blocked = Filter(100, keys="domain")
+    with pytest.raises(UnsupportedError, match="line 4"):
+        blocked.update_from_list(lines)
+    skipped = []
+    blocked.update_from_list([*lines, b"||e.example^"], lambda number, _: skipped.append(number))
+    assert skipped == [4]
+    names = [f"{name}.example" for name in ("a", "b", "c", "d", "www.e")]
+    assert blocked.contains_many(names) == [True, True, False, False, True]
+
+
+@pytest.mark.parametrize("format", ["bloomgate", "guava", "spark", "dcso"])
+@pytest.mark.parametrize(("keys", "members"), [("bytes", KEYS), ("int64", range(500))])
+def test_every_format_that_is_written(format, keys, members, tmp_path):
+    made = Filter(500, 1e-4, format=format, keys=keys)
+    made.update(members)
+    made.save(tmp_path / "filter")
+    opened = Filter.open(tmp_path / "filter", keys=keys)
+    for seen in (opened, pickle.loads(pickle.dumps(made)), opened | opened):
+        assert (seen.info.format, seen.info.keys) == (format, keys)
+        assert all(key in seen for key in members)
+        assert sum(seen.contains_many(OTHERS if keys == "bytes" else range(500, 1000))) < 4
