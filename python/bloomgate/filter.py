@@ -46,7 +46,9 @@ class Filter(_core.Handle):
             self._adds_to_review = info.capacity
 
     @classmethod
-    def build(cls, source: Keys, /, fp_rate: float | None = None, **options: Unpack[Options]) -> Self:
+    def build(
+        cls, source: Keys, /, fp_rate: float | None = None, **options: Unpack[Options]
+    ) -> Self:
         """Make a filter that is sized for just these keys, with no room for more."""
         options["fit"] = True
         built = cls(None, fp_rate, **options)
@@ -206,7 +208,9 @@ def _caller_level() -> int:
     return level
 
 
-def _unpickle(cls: type[Filter], data: bytes, format: str, keys: str, doubtful_forms: int) -> Filter:
+def _unpickle(
+    cls: type[Filter], data: bytes, format: str, keys: str, doubtful_forms: int
+) -> Filter:
     restored = cls.from_bytes(data, format=format, keys=keys)
     restored._doubtful_forms = doubtful_forms
     return restored

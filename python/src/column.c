@@ -12,15 +12,16 @@ enum {
 typedef struct slice {
     const column *source, *values; /* these differ if there is a dictionary */
     size_t limit;
-    void *keys;     /* NULL if the column is a run as it stands */
-    size_t *places; /* each key's row in `source`; NULL if no row can be null */
+    void *keys;      /* NULL if the column is a run as it stands */
+    size_t *places;  /* each key's row in `source`; NULL if no row can be null */
     size_t *entries; /* each key's row in the dictionary */
     uint8_t *text;
 } slice;
 
 static bool is_present(const column *source, size_t row) {
     size_t bit = source->first_bit + row;
-    return source->layout != NULLS && (!source->validity || source->validity[bit / 8] >> bit % 8 & 1);
+    return source->layout != NULLS &&
+           (!source->validity || source->validity[bit / 8] >> bit % 8 & 1);
 }
 
 static bool is_run(const column *source) {

@@ -4,7 +4,7 @@
 #include "operation.h"
 
 typedef enum layout {
-    SIGNED,       /* integers of `width` bytes */
+    SIGNED, /* integers of `width` bytes */
     UNSIGNED,
     FIXED_BYTES,  /* `width` bytes each */
     PADDED_BYTES, /* the same, less any NULs at the end */

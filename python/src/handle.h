@@ -25,8 +25,8 @@ bool await_filter(handle *self, use purpose);
 /* The same, having first built a filter that was collecting keys. */
 bool await_finished(handle *self, use purpose);
 
-/* Lets those who already wait go first. Work without the GIL starts with this, or a loop of it would
- * starve them. Calls that keep the GIL do not, or threads would take turns key by key. */
+/* Lets those who already wait go first. Work without the GIL starts with this, or a loop of it
+ * would starve them. Calls that keep the GIL do not, or threads would take turns key by key. */
 bool await_turn(handle *self, use purpose);
 
 static inline bool await_work(handle *self, use purpose) {

@@ -15,7 +15,8 @@ PyObject *plain_key(PyObject *object);
 #else
 #define DIGITS(number) (((PyLongObject *)(number))->long_value.ob_digit)
 #define DIGIT_COUNT(number) (((PyLongObject *)(number))->long_value.lv_tag >> _PyLong_NON_SIZE_BITS)
-#define IS_NEGATIVE(number) ((((PyLongObject *)(number))->long_value.lv_tag & _PyLong_SIGN_MASK) == 2)
+#define IS_NEGATIVE(number)                                                                        \
+    ((((PyLongObject *)(number))->long_value.lv_tag & _PyLong_SIGN_MASK) == 2)
 #endif
 
 /* False, with no exception, unless `object` is an int from -2**63 to 2**64 - 1. */

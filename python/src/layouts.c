@@ -40,7 +40,8 @@ static inline size_t unpadded_size(const uint8_t *value, size_t size) {
     for (; size >= 8; size -= 8) {
         uint64_t word = LOAD(uint64_t, value + size - 8);
         if (word)
-            return size - (size_t)(PY_BIG_ENDIAN ? __builtin_ctzll(word) : __builtin_clzll(word)) / 8;
+            return size -
+                   (size_t)(PY_BIG_ENDIAN ? __builtin_ctzll(word) : __builtin_clzll(word)) / 8;
     }
     while (size && !value[size - 1])
         size--;

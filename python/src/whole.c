@@ -101,7 +101,8 @@ PyObject *handle_merge(handle *self, PyObject *arguments) {
     if (other != self)
         begin_turn(&other->turns, READING);
     bg_status status;
-    WORK(self, WRITING, status = (intersect ? bg_intersect : bg_union)(self->filter, other->filter));
+    WORK(self, WRITING,
+         status = (intersect ? bg_intersect : bg_union)(self->filter, other->filter));
     if (other != self)
         end_turn(&other->turns);
     if (!succeeded(status))

@@ -8,7 +8,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-
 from bloomgate import BadKeyError, Filter
 
 rng = random.Random(5)

@@ -7,7 +7,6 @@ import sys
 
 import numpy as np
 import pytest
-
 from bloomgate import CapacityWarning, Filter, FormatError, MismatchError
 
 WORDS = [f"wörd {i}" for i in range(2000)]

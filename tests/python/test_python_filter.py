@@ -7,10 +7,9 @@ import random
 import warnings
 from decimal import Decimal
 
+import bloomgate
 import numpy as np
 import pytest
-
-import bloomgate
 from bloomgate import CapacityWarning, Filter, MismatchError
 
 

@@ -1,7 +1,6 @@
 import asyncio
 
 import pytest
-
 from bloomgate import Filter, Gate
 
 USERS = {f"user {i}": i for i in range(1000)}

@@ -3,10 +3,9 @@
 import hashlib
 import pickle
 
+import bloomgate
 import numpy as np
 import pytest
-
-import bloomgate
 from bloomgate import AbsentError, BadKeyError, Filter, FullError, UnsupportedError
 
 KEYS = [f"key {i}" for i in range(500)]

@@ -9,10 +9,9 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import bloomgate
 import numpy as np
 import pytest
-
-import bloomgate
 from bloomgate import Filter
 
 pytestmark = pytest.mark.filterwarnings("ignore::bloomgate.CapacityWarning")

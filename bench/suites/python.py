@@ -1,0 +1,189 @@
+"""The Python package beside abloom and rbloom, and beside our own C batch calls.
+
+Lists reach a filter a million fresh keys at a time, the contenders taking turns, and a figure is
+the median over those lists. Arrays go in whole.
+"""
+
+import ctypes
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from bloomgate import Filter
+
+from bench import harness
+from bench.harness import Table
+from tools import peers
+
+LIST = 1_000_000
+RUNS = 5
+OURS = "bloomgate"
+SAVEABLE = "abloom, saveable"
+RANDOM = np.random.default_rng()
+
+Figures = dict[tuple[str, str], float]
+
+
+def integers(count: int) -> Any:
+    return RANDOM.integers(0, 2**63, count)
+
+
+def urls(count: int) -> Any:
+    def text(value: str) -> Any:
+        return pa.scalar(value, pa.large_string())
+
+    numbers = pa.array(integers(count) >> RANDOM.integers(0, 20, count)).cast(pa.large_string())
+    return pc.binary_join_element_wise(text("https://www.example.org/articles"), numbers, text("/"))
+
+
+def objects(array: Any) -> Any:
+    """The quickest way from an array to keys that the peers take."""
+    return array.to_numpy(zero_copy_only=False) if isinstance(array, pa.Array) else array.tolist()
+
+
+def nanoseconds(call: Callable[..., object], *arguments: Any) -> float:
+    """For each key of the last argument."""
+    start = time.perf_counter_ns()
+    _result = call(*arguments)
+    return (time.perf_counter_ns() - start) / len(arguments[-1])
+
+
+def add_each(seen: Any, keys: list[Any]) -> None:
+    for key in keys:
+        seen.add(key)
+
+
+def ask_each(seen: Any, keys: list[Any]) -> None:
+    for key in keys:
+        key in seen  # noqa: B015
+
+
+def update(seen: Any, keys: list[Any]) -> None:
+    seen.update(keys)
+
+
+def ask_all(seen: Any, keys: list[Any]) -> Any:
+    return seen.contains_many(keys) if isinstance(seen, Filter) else [key in seen for key in keys]
+
+
+def empty_filters(size: int) -> dict[str, Any]:
+    import abloom
+    import rbloom
+
+    return {
+        OURS: Filter(size, 0.01),
+        "abloom": abloom.BloomFilter(size, 0.01),
+        SAVEABLE: abloom.BloomFilter(size, 0.01, serializable=True),
+        "rbloom": rbloom.Bloom(size, 0.01),
+    }
+
+
+def bits_in(seen: Any) -> int:
+    if isinstance(seen, Filter):
+        return seen.info.bytes * 8
+    return int(getattr(seen, "bit_count", 0) or seen.size_in_bits)
+
+
+def samples(make: Callable[[int], Any], size: int) -> Iterator[tuple[str, str, float]]:
+    """Each call gets new objects, since a str remembers the hash that Python gave it."""
+
+    def fresh(array: Any) -> list[Any]:
+        return list(objects(array))
+
+    filled_singly, filled = empty_filters(size), empty_filters(size)
+    for _ in range(size // LIST):
+        members = make(LIST)
+        for name, seen in filled.items():
+            yield "add", name, nanoseconds(add_each, filled_singly[name], fresh(members))
+            yield "update", name, nanoseconds(update, seen, fresh(members))
+    for _ in range(min(size // LIST, RUNS)):
+        mixed = pa.concat_arrays([pa.array(members), pa.array(make(LIST))])
+        asked = mixed.take(RANDOM.permutation(2 * LIST)[:LIST])
+        asked = asked if isinstance(members, pa.Array) else asked.to_numpy()
+        for name, seen in filled.items():
+            keys = fresh(asked)
+            yield "in", name, nanoseconds(ask_each, seen, keys)
+            yield "in, the same objects again", name, nanoseconds(ask_each, seen, keys)
+            yield "contains_many", name, nanoseconds(ask_all, seen, fresh(asked))
+        yield "objects", "", nanoseconds(objects, asked)
+    absent = fresh(make(LIST))
+    for name, seen in filled.items():
+        yield "false positives, %", name, 100 * sum(ask_all(seen, absent)) / LIST
+        yield "bits a key", name, bits_in(seen) / size
+
+
+def medians(found: Iterator[tuple[str, str, float]]) -> Figures:
+    grouped = defaultdict(list)
+    for row, name, figure in found:
+        grouped[row, name].append(figure)
+    return {cell: median(figures) for cell, figures in grouped.items()}
+
+
+def list_table(title: str, figures: Figures) -> Table:
+    names = [name for row, name in figures if row == "add"]
+    table = Table(f"Python lists: {title}", ["ns a key", *names, "x fastest", "x saveable"])
+    for row in ("add", "in", "in, the same objects again", "update", "contains_many"):
+        ours, *others = (figures[row, name] for name in names)
+        table.add(row, ours, *others, min(others) / ours, figures[row, SAVEABLE] / ours)
+    for row in ("false positives, %", "bits a key"):
+        table.add(row, *(figures[row, name] for name in names), "", "")
+    table.note = "Half the keys looked up are present. The peers' contains_many is a comprehension."
+    return table
+
+
+def time_c(library: ctypes.CDLL, array: Any, threads: int) -> list[float]:
+    if isinstance(array, pa.Array):
+        values, text = (buffer.address for buffer in array.buffers()[1:])
+    else:
+        values, text = array.ctypes.data, None
+    seconds = (ctypes.c_double * 2)()
+    keys = (ctypes.c_void_p(values), ctypes.c_void_p(text), ctypes.c_size_t(len(array)))
+    if status := library.time_batches(*keys, threads, seconds):
+        raise RuntimeError(f"the C batch calls failed with status {status}")
+    return [each * 1e9 / len(array) for each in seconds]
+
+
+def array_samples(
+    library: ctypes.CDLL, make: Callable[[int], Any], size: int, threads: int
+) -> Iterator[tuple[str, str, float]]:
+    for _ in range(RUNS if size > LIST else 3 * RUNS):
+        array = make(size)
+        yield from zip(
+            ("update", "contains_many"), "CC", time_c(library, array, threads), strict=True
+        )
+        seen = Filter(size, threads=threads)
+        yield "update", OURS, nanoseconds(update, seen, array)
+        yield "contains_many", OURS, nanoseconds(ask_all, seen, array)
+
+
+def array_table(title: str, make: Callable[[int], Any], size: int, lists: Figures) -> Table:
+    library = ctypes.CDLL(harness.program("python_floor.c", "-shared", "-fPIC"))
+    columns = ["ns a key", "threads", OURS, "best peer", "x peer", "our C call", "time over C's"]
+    table = Table(f"Python arrays: {title}", columns)
+    for threads in sorted({1, len(os.sched_getaffinity(0))}):
+        figures = medians(array_samples(library, make, size, threads))
+        for row in ("update", "contains_many"):
+            fastest = min(ns for (call, name), ns in lists.items() if call == row and name != OURS)
+            peer, ours, c = lists["objects", ""] + fastest, figures[row, OURS], figures[row, "C"]
+            table.add(row, threads, ours, peer, peer / ours, c, ours / c)
+    table.note = "Integers are in NumPy and URLs in Arrow. A peer's time includes making objects."
+    return table
+
+
+def compare(make: Callable[[int], Any], size: int) -> list[Table]:
+    title = f"{size:,} {'URLs' if make is urls else 'integers'}"
+    runs = RUNS if size == LIST else 1
+    lists = medians(sample for _ in range(runs) for sample in samples(make, size))
+    return [list_table(title, lists), array_table(title, make, size, lists)]
+
+
+def run(quick: bool) -> list[Table]:
+    peers.pip("abloom", "rbloom")
+    sizes = [LIST] if quick else [LIST, 20 * LIST]
+    return [table for size in sizes for make in (integers, urls) for table in compare(make, size)]
