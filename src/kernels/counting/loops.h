@@ -1,0 +1,54 @@
+/* The hot loops of `counting`, which each kernel compiles for its own instruction set. */
+#pragma once
+
+#include "kernels/counting/counting.h"
+#include "kernels/loops.h"
+
+/* A whole line would suit AVX-512 a little better, but is twice as slow to read with AVX2. */
+typedef uint64_t half_line __attribute__((vector_size(BG_LINE_BYTES / 2)));
+
+/* Adds `step`, which is -1, 0 or 1, to those of the value's counters that are not stuck. */
+BG_INLINE uint32_t step_counters(uint8_t *line, uint64_t value, int step) {
+    half_line nibbles = {0, 4, 8, 12}, all = {0};
+    for (size_t at = 0; at < BG_LINE_BYTES; at += sizeof(half_line), nibbles += 16) {
+        half_line lanes, shifts = (value >> nibbles & 15) * BG_COUNTER_BITS;
+        memcpy(&lanes, line + at, sizeof lanes);
+        half_line counters = lanes >> shifts & BG_STUCK_COUNTER;
+        half_line ones = (counters - BG_STUCK_COUNTER) >> 63 << shifts;
+        all |= counters << nibbles;
+        lanes = step > 0 ? lanes + ones : lanes - ones;
+        if (step != 0)
+            memcpy(line + at, &lanes, sizeof lanes);
+    }
+    return (uint32_t)(all[0] | all[1] | all[2] | all[3]);
+}
+
+BG_INLINE void step_all_counters(bg_slice slice, const uint64_t *values, size_t count, int step,
+                                 uint32_t *counters) {
+    size_t ahead = slice.cold ? bg_min(count, PREFETCH_AHEAD) : count;
+    for (size_t i = 0; slice.cold && i < ahead; i++)
+        __builtin_prefetch(line_of(slice.data, slice.lines, values[i]));
+    for (size_t i = 0; i < count; i++) {
+        if (i + ahead < count)
+            __builtin_prefetch(line_of(slice.data, slice.lines, values[i + ahead]));
+        uint32_t old = step_counters(line_of(slice.data, slice.lines, values[i]), values[i], step);
+        if (counters)
+            counters[i] = old;
+    }
+}
+
+static void read_counters(const bg_slice *slice, const uint64_t *values, size_t count,
+                          uint32_t *counters) {
+    step_all_counters(*slice, values, count, 0, counters);
+}
+
+static void raise_counters(const bg_slice *slice, const uint64_t *values, size_t count,
+                           uint32_t *counters) {
+    step_all_counters(*slice, values, count, 1, counters);
+}
+
+static void lower_counters(const bg_slice *slice, const uint64_t *values, size_t count) {
+    step_all_counters(*slice, values, count, -1, NULL);
+}
+
+static const bg_counting_loops counting_loops = {read_counters, raise_counters, lower_counters};
