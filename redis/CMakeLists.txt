@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(bloomgate_redis MODULE ${sources})
+set_target_properties(bloomgate_redis PROPERTIES PREFIX "" OUTPUT_NAME bloomgate-redis SUFFIX .so)
+target_include_directories(bloomgate_redis SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(bloomgate_redis PRIVATE bloomgate_static m)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # The server sees the entry point alone.
+  target_link_options(bloomgate_redis PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+
+# The path goes into users' redis.conf, so it is the same on every distribution.
+install(TARGETS bloomgate_redis LIBRARY DESTINATION lib/bloomgate)

@@ -1,0 +1,121 @@
+/* SCANDUMP and LOADCHUNK. A chunk's cursor is 1 more than the offset of its end in the body. */
+#include "commands.h"
+#include "dump.h"
+#include "host.h"
+#include "load.h"
+
+#include <limits.h>
+
+enum { HEADER_CURSOR = 1 };
+
+static const struct errors {
+    const char *dump_cursor, *load_cursor, *header, *position, *too_big, *damaged;
+} errors[FAMILIES] = {
+    [BF] = {"Second argument must be numeric", "ERR Second argument must be numeric",
+            "ERR received bad data", "ERR invalid offset - no link found",
+            "ERR invalid chunk - Too big for current filter", "ERR received bad data"},
+    [CF] = {"Invalid position", "Invalid position", "Invalid header", "Couldn't load chunk!",
+            "Couldn't load chunk!", "Couldn't load chunk!"},
+    [CMS] = {"CMS: invalid position", "CMS: invalid position", "CMS: invalid header",
+             "CMS: chunk is out of place", "CMS: chunk is too big", "CMS: received bad data"},
+};
+
+static void reply_chunk(void *context, uint64_t end, bg_key bytes) {
+    const request *r = context;
+    redis.ReplyWithArray(r->context, 2);
+    reply_count(r, end + 1);
+    redis.ReplyWithStringBuffer(r->context, bytes.data, bytes.size);
+}
+
+static void reply_end(const request *r) {
+    redis.ReplyWithArray(r->context, 2);
+    reply_count(r, 0);
+    if (r->family == CF)
+        redis.ReplyWithNull(r->context);
+    else
+        redis.ReplyWithCString(r->context, "");
+}
+
+const char *scan_dump(request *r) {
+    number_rule rule = {0, LLONG_MAX, errors[r->family].dump_cursor, NULL};
+    long long cursor;
+    const char *error = read_number(next_word(&r->words), &rule, &cursor);
+    if (error)
+        return error;
+    if (cursor == 0) {
+        r->value->changed_during_dump = false;
+        dump_header(r->value, reply_chunk, r);
+        return NULL;
+    }
+    /* Better to say so now than when the backup is needed and fails its checksums. */
+    if (r->value->changed_during_dump)
+        return "ERR filter changed since cursor 0; start again, or dump a COPY of it";
+    uint64_t offset = (uint64_t)cursor - 1;
+    if (offset < dump_size(r->value))
+        dump_chunk(r->value, offset, reply_chunk, r);
+    else
+        reply_end(r);
+    return NULL;
+}
+
+static const char *explain(const request *r, const char *reason, const char *if_damaged) {
+    if (reason == DAMAGED)
+        return if_damaged;
+    return reason == NO_MEMORY ? no_memory_error(r) : format_error("ERR %s", reason);
+}
+
+static const char *load_header(request *r, bg_key bytes) {
+    const char *error = need_nothing(r);
+    if (error)
+        return error;
+    value *v;
+    const char *reason = begin_load(r->family, bytes, &v);
+    if (reason)
+        return explain(r, reason, errors[r->family].header);
+    replace_value(r, v);
+    return NULL;
+}
+
+/* A whole filter may belong under another type, and storing it there frees what the key held. */
+static void store_again(request *r) {
+    value *moved = new_value(r->family, NULL);
+    value empty = *moved;
+    *moved = *r->value;
+    *r->value = empty;
+    replace_value(r, moved);
+}
+
+static const char *load_part(request *r, uint64_t end, bg_key bytes) {
+    const struct errors *texts = &errors[r->family];
+    value *v = r->value;
+    if (!v)
+        return need_filter(r);
+    if (v->filter || end != v->dump.received + bytes.size)
+        return texts->position;
+    if (end > v->dump.body_size)
+        return texts->too_big;
+    const char *reason = continue_load(v, bytes);
+    if (reason)
+        return explain(r, reason, texts->damaged);
+    if (v->filter && v->is_redisbloom)
+        store_again(r);
+    return NULL;
+}
+
+const char *load_chunk(request *r) {
+    number_rule rule = {HEADER_CURSOR, LLONG_MAX, errors[r->family].load_cursor,
+                        r->family == BF ? errors[BF].position : NULL};
+    long long cursor;
+    const char *error = read_number(next_word(&r->words), &rule, &cursor);
+    if (error)
+        return error;
+    bg_key bytes = bytes_of(next_word(&r->words));
+    budget_for_command(r->context, 0);
+    error =
+        cursor == HEADER_CURSOR ? load_header(r, bytes) : load_part(r, (uint64_t)cursor - 1, bytes);
+    if (error)
+        return error;
+    note_change(r, r->value->filter ? "load" : "loadchunk");
+    redis.ReplicateVerbatim(r->context);
+    return reply_ok(r);
+}

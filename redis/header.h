@@ -1,0 +1,18 @@
+/* The first chunk in a dump of one of our kinds. */
+#pragma once
+
+#include "value.h"
+
+enum { HEADER_BYTES = 56 };
+
+typedef struct header {
+    uint64_t body_size;
+    bool has_tallies;
+    tallies tallies;
+} header;
+
+void write_header(uint64_t body_size, tallies counts, uint8_t bytes[HEADER_BYTES]);
+
+/* Also reads "bgf:SIZE", which stands before a file that was built offline. False if the bytes are
+ * neither. */
+bool read_header(bg_key bytes, header *found);

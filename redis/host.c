@@ -1,0 +1,88 @@
+#include "host.h"
+
+#include "config.h"
+
+/* Only the main thread allocates or tells the time. */
+static struct budget {
+    enum { WITHIN_LIMITS, IF_POSSIBLE, AT_ANY_COST } policy;
+    uint64_t held;
+    float evictable; /* the share of maxmemory that the server would clear for us */
+} budget;
+
+static long long pinned_time = RUNNING_CLOCK;
+static long long
+    primary_lead; /* too low by the replication lag, so a replica never forgets early */
+
+static bool replays(int flags) {
+    int sources = REDIS_FROM_PRIMARY | REDIS_IS_LOADING;
+    return flags & (redis.is_valkey ? sources | VALKEY_FROM_SLOT_IMPORT : sources);
+}
+
+bool is_replay(redis_context *context) { return replays(redis.GetContextFlags(context)); }
+
+static struct budget limited_budget(int flags, uint64_t held) {
+    float evictable = flags & REDIS_EVICTS ? redis.GetUsedMemoryRatio() : 0;
+    return (struct budget){WITHIN_LIMITS, held, evictable};
+}
+
+void budget_for_command(redis_context *context, uint64_t held) {
+    int flags = redis.GetContextFlags(context);
+    /* A replica that skipped an add would answer "absent" for ever, so it must stop instead. */
+    budget = replays(flags) ? (struct budget){.policy = AT_ANY_COST} : limited_budget(flags, held);
+}
+
+void budget_for_stored_value(void) {
+    int flags = redis.GetContextFlags(NULL);
+    bool accepted_before = flags & (REDIS_IS_LOADING | REDIS_IS_REPLICA);
+    budget = accepted_before ? (struct budget){.policy = IF_POSSIBLE} : limited_budget(flags, 0);
+}
+
+static void *allocate_within_limits(size_t size) {
+    uint64_t limit = (uint64_t)config.max_filter_bytes;
+    if (size > limit || budget.held > limit - size)
+        return NULL;
+    /* The server counts memory before it is touched, so this asks its own accounts for free. */
+    void *memory = redis.TryAlloc(size);
+    if (!memory || redis.GetUsedMemoryRatio() - budget.evictable > 1) {
+        redis.Free(memory);
+        return NULL;
+    }
+    budget.held += size;
+    return memory;
+}
+
+void *allocate_in_budget(size_t size) {
+    if (budget.policy == WITHIN_LIMITS)
+        return allocate_within_limits(size);
+    return budget.policy == IF_POSSIBLE ? redis.TryAlloc(size) : redis.Alloc(size);
+}
+
+long long primary_time(void) {
+    bool is_replica = redis.GetContextFlags(NULL) & REDIS_IS_REPLICA;
+    return redis.Milliseconds() + (is_replica ? primary_lead : 0);
+}
+
+void observe_primary_time(long long milliseconds) {
+    primary_lead = milliseconds - redis.Milliseconds();
+}
+
+void pin_clock(long long milliseconds) { pinned_time = milliseconds; }
+
+static void *allocate(void *unused, size_t size) {
+    (void)unused;
+    return allocate_in_budget(size);
+}
+
+static void release(void *unused, void *memory) {
+    (void)unused;
+    redis.Free(memory);
+}
+
+static uint64_t tell_time(void *unused) {
+    (void)unused;
+    return (uint64_t)(pinned_time == RUNNING_CLOCK ? primary_time() : pinned_time);
+}
+
+bg_options host_options(void) {
+    return (bg_options){.allocator = {allocate, release, NULL}, .clock = tell_time};
+}

@@ -1,0 +1,14 @@
+/* Makes a value from a dump. Every way in goes through here: LOADCHUNK, RESTORE and the RDB.
+ * Both calls return the reason for refusing, or NULL. */
+#pragma once
+
+#include "value.h"
+
+/* Two of the reasons, which each family of commands words in its own way. */
+extern const char DAMAGED[], NO_MEMORY[];
+
+/* Makes a value that waits for its body. *v is NULL on failure. */
+const char *begin_load(family_id family, bg_key first_chunk, value **v);
+
+/* Appends to the body, or changes nothing. The last bytes make the filter. */
+const char *continue_load(value *v, bg_key bytes);
