@@ -1,0 +1,184 @@
+"""The RDB, the AOF, DUMP and replicas all hold what the primary holds."""
+
+import random
+import shutil
+import time
+
+import pytest
+from redis_steps import (
+    PARTLY_LOADED,
+    catch_up,
+    follow,
+    items,
+    load_chunks,
+    rewrite_aof,
+    scan_dump,
+    split,
+)
+
+from tools.redis_servers import Error
+
+# Under these, a node that used its own settings would make other filters, or refuse the adds.
+UNLIKE = (
+    "bf-error-rate 0.2 bf-initial-size 3 bf-expansion-factor 0 cf-initial-size 600 "
+    "cf-bucket-size 200 cf-expansion-factor 0 cf-max-expansions 1"
+)
+TINY_LIMIT = " bf-max-filter-size 1500"
+
+HOUR = 3_600_000
+
+
+def writes(server):
+    """Every write command, with those that fail in part."""
+    now = int(time.time() * 1000)
+    yield "BF.ADD", "auto", "a"
+    yield "BF.MADD", "auto", *items(900), *items(1000)
+    yield "BF.RESERVE", "fixed", 0.01, 50, "NONSCALING"
+    yield "BF.MADD", "fixed", *items(100)
+    yield "BF.INSERT", "left", "CAPACITY", 500, "ERROR", 1 / 300, "ITEMS", *items(100)
+    yield "BF.INSERT", "right", "CAPACITY", 500, "ERROR", 1 / 300, "ITEMS", *items(100, "right")
+    yield "BF.MERGE", "merged", "left", "right"
+    yield "BF.INSERT", "window", "WINDOW", 3600, "AT", now - 3 * HOUR, "ITEMS", "old", "again"
+    yield "BF.INSERT", "window", "AT", now - 2 * HOUR, "ITEMS", "again"
+    yield "BF.MADD", "window", "new", "new"
+    yield "CF.ADD", "cuckoo", "a"
+    yield "CF.ADDNX", "cuckoo", "b"
+    yield "CF.INSERT", "cuckoo", "CAPACITY", 4, "ITEMS", *items(5000), *["a"] * 300
+    yield "CF.INSERTNX", "cuckoo", "ITEMS", *items(6000)
+    yield "CF.DEL", "cuckoo", "item:7"
+    yield "CF.RESERVE", "full", 64, "EXPANSION", 0
+    yield "CF.INSERT", "full", "ITEMS", *items(200)
+    yield "CMS.INITBYPROB", "sketch", 0.01, 0.01
+    yield "CMS.INITBYDIM", "sum", 200, 7
+    yield "CMS.INCRBY", "sketch", "a", 3, "b", 2**20
+    yield "CMS.MERGE", "sum", 2, "sketch", "sketch", "WEIGHTS", 3, -1
+    for family, key in (("BF", "auto"), ("CF", "cuckoo"), ("CMS", "sum")):
+        for chunk in scan_dump(server, family, key):
+            yield f"{family}.LOADCHUNK", f"loaded-{key}", *chunk
+    yield "BF.MADD", "loaded-auto", *items(2000)
+    yield "CF.INSERT", "loaded-cuckoo", "ITEMS", *items(3000, "more")
+    header, (_, body) = scan_dump(server, "BF", "auto")
+    yield "BF.LOADCHUNK", "half", *header
+    yield "BF.LOADCHUNK", "half", *split(body, 1000)[0]
+    yield "COPY", "half", "half-copy"
+    yield "COPY", "cuckoo", "cuckoo-copy"
+
+
+def fill(server):
+    for command in writes(server):
+        assert not isinstance(server(*command), Error), command[:2]
+
+
+def state(server):
+    """Every byte of every key, and some answers."""
+    return (
+        server("DEBUG", "DIGEST"),
+        server("BF.MEXISTS", "window", "old", "again", "new"),
+        server("BF.EXISTS", "half", "a"),
+    )
+
+
+def assert_whole(server, expected):
+    assert state(server) == expected
+    assert expected[1:] == ([0, 0, 1], PARTLY_LOADED)
+    assert all(server("BF.MEXISTS", "loaded-auto", *items(2000)))
+    body = scan_dump(server, "BF", "auto")[1][1]
+    load_chunks(server, "BF", "half", split(body, 1000)[1:])
+    assert all(server("BF.MEXISTS", "half", *items(1000)))
+
+
+def restart_unlike(server):
+    conf = server.directory / "redis.conf"
+    conf.write_text(conf.read_text().replace('.so"', '.so" ' + UNLIKE + TINY_LIMIT))
+    server.restart()
+
+
+def test_rdb(start):
+    server = start()
+    fill(server)
+    expected = state(server)
+    assert server("SAVE") == "OK"
+    restart_unlike(server)
+    assert_whole(server, expected)
+
+
+@pytest.mark.parametrize("preamble", ["yes", "no"])
+def test_aof_as_written_and_as_rewritten(start, preamble):
+    server = start(appendonly="yes", aof_use_rdb_preamble=preamble)
+    fill(server)
+    expected = state(server)
+    restart_unlike(server)
+    assert state(server) == expected
+    rewrite_aof(server)
+    server.restart()
+    assert_whole(server, expected)
+
+
+def test_dump_and_restore(server, start):
+    fill(server)
+    other = start(module_arguments=UNLIKE)
+    for key in server("KEYS", "*"):
+        assert other("RESTORE", key, 0, server("DUMP", key)) == "OK"
+    assert_whole(other, state(server))
+
+
+def test_a_replica_matches_after_every_write_and_after_a_failover(start):
+    primary, replica = start(), start(module_arguments=UNLIKE + TINY_LIMIT)
+    follow(replica, primary)
+    for command in writes(primary):
+        primary(*command)
+        primary("WAIT", 1, 10_000)
+        assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST"), command[:2]
+    late = start(module_arguments=UNLIKE + TINY_LIMIT, repl_diskless_load="swapdb")
+    follow(late, primary)
+    expected = state(primary)
+    primary.kill()
+    for survivor in (replica, late):
+        survivor("REPLICAOF", "NO", "ONE")
+        assert_whole(survivor, expected)
+
+
+def test_a_replica_skips_what_the_primary_had_no_memory_for(start):
+    primary, replica = start(module_arguments="bf-max-filter-size 20000"), start()
+    follow(replica, primary)
+    for family in ("BF", "CF"):
+        replies = primary(f"{family}.INSERT", family, "ITEMS", *items(20_000))
+        assert replies[-1] != 1
+    catch_up(replica, primary)
+    assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
+
+
+def test_adds_that_were_answered_survive_kill_9(start):
+    server = start(appendonly="yes")
+    generator, kept = random.Random(1), []
+    for _ in range(3):
+        for _ in range(30):
+            kept += [generator.randbytes(8) for _ in range(50)]
+            server("BF.MADD", "bf", *kept[-50:])
+            server("CF.INSERT", "cf", "ITEMS", *kept[-50:])
+        server.restart()
+        assert all(server("BF.MEXISTS", "bf", *kept) + server("CF.MEXISTS", "cf", *kept))
+
+
+@pytest.mark.slow
+def test_a_filter_past_4_gib_saves_and_loads(start, flavour):
+    if flavour != "debian":
+        pytest.skip("once is enough")
+    server = start(appendonly="no", aof_use_rdb_preamble="no", rdbchecksum="no")
+    words = items(100_000)
+    assert server("BF.RESERVE", "k", 1e-7, 2**30, "NONSCALING") == "OK"
+    assert server("BF.INFO", "k", "SIZE")[0] > 2**32
+    server("BF.MADD", "k", *words)
+    assert server("SAVE") == "OK"
+    server.restart()
+    assert all(server("BF.MEXISTS", "k", *words))
+
+    rewrite_aof(server)
+    server.kill()
+    (server.directory / "dump.rdb").unlink()
+    with open(server.directory / "redis.conf", "a") as conf:
+        conf.write("appendonly yes\n")
+    server.start()
+    shutil.rmtree(server.directory / "appendonlydir")
+    assert all(server("BF.MEXISTS", "k", *words))
+    assert not any(server("BF.MEXISTS", "k", *items(1000, "absent")))

@@ -1,0 +1,150 @@
+"""Data that RedisBloom saved answers as it did, and keeps taking writes."""
+
+import base64
+import struct
+
+import pytest
+from redis_steps import (
+    PARTLY_LOADED,
+    catch_up,
+    follow,
+    items,
+    load_chunks,
+    pairs,
+    rewrite_aof,
+    scan_dump,
+    sealed,
+    split,
+)
+
+from tools.redis_servers import Error
+
+TYPES = {"BF": "MBbloom--", "CF": "MBbloomCF", "CMS": "CMSk-TYPE"}
+
+
+def chunks_of(expected):
+    return [(cursor, base64.b64decode(data)) for cursor, data in expected["scandump"]]
+
+
+def filters(redisbloom):
+    return {key: known for key, known in redisbloom["keys"].items() if known["type"] != "CMS"}
+
+
+def assert_as_before(server, key, known, probes):
+    family = known["type"]
+    assert server("TYPE", key) == TYPES[family]
+    if family == "CMS":
+        assert server("CMS.QUERY", key, *known["estimates"]) == list(known["estimates"].values())
+        return
+    assert all(server(f"{family}.MEXISTS", key, *known["members"]))
+    answers = server(f"{family}.MEXISTS", key, *probes)
+    assert [probe for probe, hit in zip(probes, answers, strict=True) if hit] == known["hits"]
+    assert scan_dump(server, family, key) == chunks_of(known)
+    assert family != "BF" or server("BF.CARD", key) == known["card"]
+
+
+def assert_all_as_before(server, redisbloom):
+    for key, known in redisbloom["keys"].items():
+        assert_as_before(server, key, known, redisbloom["probes"])
+
+
+def test_its_rdb_loads_and_is_saved_in_its_own_layout(start, redisbloom, flavour):
+    server = start(rdb=redisbloom["rdb"], aof_use_rdb_preamble="no")
+    assert_all_as_before(server, redisbloom)
+    for key in redisbloom["keys"]:
+        assert flavour != "debian" or server("DUMP", key)[1:-10] in redisbloom["rdb"]
+    server("DEBUG", "RELOAD")
+    assert_all_as_before(server, redisbloom)
+    rewrite_aof(server)
+    server("DEBUG", "LOADAOF")
+    assert_all_as_before(server, redisbloom)
+
+
+def test_its_chunks_load(server, redisbloom):
+    for key, known in filters(redisbloom).items():
+        *chunks, last = chunks_of(known)
+        load_chunks(server, known["type"], key, chunks)
+        server("EXPIRE", key, 1000)
+        server("DEBUG", "RELOAD")
+        assert server(f"{known['type']}.EXISTS", key, "a") == PARTLY_LOADED
+        load_chunks(server, known["type"], key, [last])
+        assert_as_before(server, key, known, redisbloom["probes"])
+        assert server("TTL", key) > 0
+
+
+def test_its_filters_describe_themselves_as_before(start, redisbloom):
+    server = start(rdb=redisbloom["rdb"])
+    layer = b"bytes:144 bits:1152 hashes:8 hashwidth:64 capacity:100 size:100 ratio:0.005"
+    assert server("BF.DEBUG", "default")[:2] == [b"size:611", layer]
+    size = len(b"".join(data for _, data in chunks_of(redisbloom["keys"]["default"])[1:]))
+    assert server("BF.INFO", "default")[1::2] == [700, size + 32 + 3 * 64, 3, 611, 2]
+    assert server("BF.INFO", "fixed")[1::2] == [500, 392 + 32 + 64, 1, 467, None]
+    assert server("CF.INFO", "cuckoo")[1::2] == [768 + 40 + 2 * 16, 128, 2, 560, 40, 2, 2, 20]
+
+
+def test_its_keys_take_writes_and_replicate_them(start, redisbloom):
+    primary, replica = start(rdb=redisbloom["rdb"]), start()
+    follow(replica, primary)
+    words = items(5000)
+    for key in ("default", "grown", "cuckoo"):
+        known = redisbloom["keys"][key]
+        assert set(primary(f"{known['type']}.INSERT", key, "ITEMS", *words)) <= {0, 1}
+        assert all(primary(f"{known['type']}.MEXISTS", key, *words, *known["members"]))
+    assert "ERR non scaling filter is full" in primary("BF.MADD", "fixed", *items(100))
+    assert primary("BF.CARD", "fixed") == 500
+    assert primary("CF.DEL", "cuckoo", words[0]) == 1
+    item, count = next(iter(redisbloom["keys"]["sketch"]["estimates"].items()))
+    assert primary("CMS.INCRBY", "sketch", item, 2) == [count + 2]
+
+    info = pairs(primary("CMS.INFO", "sketch"))
+    primary("CMS.INITBYDIM", "sum", info["width"], info["depth"])
+    assert "RedisBloom" in primary("CMS.MERGE", "sum", 2, "sketch", "sum")
+    assert primary("CMS.MERGE", "sum", 2, "sketch", "sketch") == "OK"
+    assert primary("CMS.QUERY", "sum", item) == [2 * count + 4]
+
+    catch_up(replica, primary)
+    digest = primary("DEBUG", "DIGEST")
+    primary("DEBUG", "RELOAD")
+    assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST") == digest
+
+
+def test_its_older_encodings_are_refused_by_name(start, redisbloom):
+    server = start(rdb=redisbloom["rdb"])
+    for key, name in (("default", "MBbloom--"), ("cuckoo", "MBbloomCF")):
+        payload = bytearray(server("DUMP", key)[:-8])
+        payload[9] -= 1  # the last byte of the type's id holds the encoding
+        assert isinstance(server("RESTORE", "old", 0, sealed(payload)), Error)
+        assert f"{name} encoding 3, which is older" in server.log()
+    header = bytearray(chunks_of(redisbloom["keys"]["default"])[0][1])
+    struct.pack_into("<I", header, 12, 1)
+    assert "32-bit" in server("BF.LOADCHUNK", "old", 1, bytes(header))
+
+
+@pytest.mark.parametrize("key", ["fixed", "cuckoo"])
+def test_its_misplaced_chunks_are_refused(server, redisbloom, key):
+    known = redisbloom["keys"][key]
+    command = f"{known['type']}.LOADCHUNK"
+    (_, header), *rest = chunks_of(known)
+    first, second, *_ = split(b"".join(data for _, data in rest), 100)
+    for size in range(len(header)):
+        assert isinstance(server(command, "k", 1, header[:size]), Error)
+    load_chunks(server, known["type"], "k", [(1, header), first])
+    for chunk in (first, (second[0], second[1][1:]), (second[0] + 100, second[1])):
+        assert isinstance(server(command, "k", *chunk), Error)
+
+
+def test_the_server_outlives_any_damage_to_its_payloads(start, redisbloom):
+    """They have no checksums of their own, so some damage makes a different, valid filter."""
+    server = start(rdb=redisbloom["rdb"], module_arguments="bf-max-filter-size 10000000")
+    use = {"BF": "BF.MADD k a b", "CF": "CF.INSERT k ITEMS a b", "CMS": "CMS.INCRBY k a 1"}
+    for key in ("fixed", "cuckoo", "sketch"):
+        payload = server("DUMP", key)[:-8]
+        for at in range(10, 60):
+            short = sealed(payload[:at] + payload[-2:])
+            assert isinstance(server("RESTORE", "k", 0, short, "REPLACE"), Error)
+            for mask in (0x01, 0x20, 0x80):
+                changed = bytearray(payload)
+                changed[at] ^= mask
+                if server("RESTORE", "k", 0, sealed(changed), "REPLACE") == "OK":
+                    server(*use[redisbloom["keys"][key]["type"]].split())
+                    assert server("RESTORE", "k", 0, server("DUMP", "k"), "REPLACE") == "OK"
