@@ -9,13 +9,15 @@
 static const char *output;
 static bool force;
 
-/* Whether the options leave the capacity to the input. Kinds that grow, and sketches, need none. */
+/* Whether the options leave the capacity to the input.  */
 static bool needs_fit(const bg_options *options) {
     if (options->capacity || options->bits || (options->memory && options->fp_rate > 0))
         return false;
     bg_info plan;
-    return !options->kind || bg_plan(options, &plan) != BG_OK ||
-           !((plan.abilities & BG_CAN_GROW) || plan.width);
+    if (!options->kind || bg_plan(options, &plan) != BG_OK)
+        return true;
+    bool is_sized_by_error = plan.width && options->fp_rate == 0;
+    return !is_sized_by_error && !(plan.abilities & BG_CAN_GROW);
 }
 
 static int run(arguments inputs) {
@@ -26,10 +28,7 @@ static int run(arguments inputs) {
     new_filter.fit = needs_fit(&new_filter);
     new_filter.threads = library_threads();
     bg_filter *filter = NULL;
-    bg_status status = bg_create(&new_filter, &filter);
-    if (status == BG_AMBIGUOUS)
-        die("%s (use --keys)", bg_last_error()->message);
-    must(status, NULL);
+    must(bg_create(&new_filter, &filter), NULL);
     apply_input((change){filter, output, bg_add_many_hashes, force}, inputs);
 
     lock_filter(output);

@@ -32,8 +32,10 @@ static void print_json(const bg_info *info, const bg_stats *stats, const rate_cu
 
 static void print_contents(const bg_info *info, const bg_stats *stats) {
     const char *form = info->holds == BG_INTEGER_KEYS ? "integer " : "";
-    double keys = info->total ? (double)info->total : stats->estimated_keys;
-    if (info->total || keys == 0)
+    bool counts_exactly = (info->abilities & BG_CAN_COUNT) || !(info->abilities & BG_CAN_ADD);
+    bool is_exact = info->total && counts_exactly;
+    double keys = is_exact ? (double)info->total : stats->estimated_keys;
+    if (is_exact || keys == 0)
         print_fact("Holds", "%s %skeys", human_count(keys).text, form);
     else if (isfinite(keys))
         print_fact("Holds", "about %s %skeys", human_rough_count(keys).text, form);
@@ -44,7 +46,7 @@ static void print_contents(const bg_info *info, const bg_stats *stats) {
         return;
     }
     double load = keys / (double)info->capacity;
-    if (isfinite(load))
+    if (isfinite(load) && !(info->abilities & (BG_CAN_GROW | BG_CAN_FORGET)))
         print_fact("Load", "%s %.0f%% of capacity", human_bar(load).text, 100 * load);
     print_fact("Fill", "%s of its cells are in use", human_percent(stats->fill).text);
     print_fact("Rate now", "%s%s", describe_rate(stats->current_fp_rate).text,
@@ -63,13 +65,13 @@ static void print_text(const bg_info *info, const bg_stats *stats, const rate_cu
     print_curve(info, curve);
 }
 
+static double rate_at(const void *filter, double keys) { return bg_rate_at(filter, keys); }
+
 static int run(arguments operands) {
     bg_filter *filter = open_filter(operands.items[0]);
     bg_info info = bg_describe(filter);
     bg_stats stats = bg_measure(filter);
-    rate_curve curve = curve_for(&info);
-    for (size_t i = 0; i < curve.count; i++)
-        curve.rates[i] = bg_rate_at(filter, curve.keys[i]);
+    rate_curve curve = curve_for(&info, rate_at, filter);
     (as_json ? print_json : print_text)(&info, &stats, &curve);
     bg_free(filter);
     return EXIT_SUCCESS;

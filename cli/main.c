@@ -4,6 +4,7 @@
 #include "output.h"
 #include "progress.h"
 
+#include <fcntl.h>
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -127,7 +128,17 @@ static int run(int count, char **words) {
     return EXIT_SUCCESS;
 }
 
+/* If a standard stream is closed, the next file opened would take its number, and a message could
+ * land in a filter. Each stand-in is open the wrong way round, so using it is still an error. */
+static void reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 &&
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            die_of_system("open", "/dev/null");
+}
+
 int main(int count, char **words) {
+    reserve_standard_streams();
     static char buffer[1 << 16];
     (void)setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof buffer);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file past its quota is then an error like a full disk */

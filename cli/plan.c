@@ -22,7 +22,7 @@ static bool plan_rival(const bg_info *chosen, const char *kind, bg_info *rival) 
                           .fp_rate = new_filter.fp_rate,
                           .bits_per_key = new_filter.bits_per_key,
                           .memory = new_filter.memory};
-    if (new_filter.bits) {
+    if (!options.capacity && !options.memory) {
         options.capacity = chosen->capacity;
         options.fp_rate = chosen->fp_rate;
     }
@@ -48,7 +48,7 @@ static void print_json(const bg_info *plan, const rate_curve *curve) {
     json_close('}');
 }
 
-/* Beside the size, whichever of the capacity and the rate the options leave open. */
+/* A budget with no capacity gives each kind a capacity of its own; otherwise show the rate. */
 static void print_rivals(const bg_info *plan) {
     bool by_capacity = new_filter.memory && !new_filter.capacity;
     const char *row = "%-12s%9s  %8s  %11s  %s\n";
@@ -56,7 +56,7 @@ static void print_rivals(const bg_info *plan) {
     output_print(row, "Kind", "Size", "Bits/key", by_capacity ? "Capacity" : "Rate", "Can");
     bg_info rival;
     for (size_t i = 0; bg_kind_name(i); i++) {
-        if (!plan_rival(plan, bg_kind_name(i), &rival) || rival.width)
+        if (!plan_rival(plan, bg_kind_name(i), &rival))
             continue;
         human open =
             by_capacity ? human_short_count((double)rival.capacity) : human_percent(rival.fp_rate);
@@ -79,17 +79,20 @@ static void print_text(const bg_info *plan, const rate_curve *curve) {
     print_rivals(plan);
 }
 
+static double rate_at(const void *options, double keys) {
+    double rate = 0;
+    must(bg_plan_rate_at(options, keys, &rate), NULL);
+    return rate;
+}
+
 static int run(arguments operands) {
     (void)operands;
     if (!new_filter.capacity && !new_filter.memory && !new_filter.bits && !new_filter.kind)
         die("plan needs a size, such as -n 10M or --memory 512MiB");
-    if (new_filter.memory && !new_filter.capacity && new_filter.fp_rate == 0)
-        die("--memory needs -n to find the rate, or -p to find the capacity");
+
     bg_info plan;
     must(bg_plan(&new_filter, &plan), NULL);
-    rate_curve curve = curve_for(&plan);
-    for (size_t i = 0; i < curve.count; i++)
-        must(bg_plan_rate_at(&new_filter, curve.keys[i], &curve.rates[i]), NULL);
+    rate_curve curve = curve_for(&plan, rate_at, &new_filter);
     (as_json ? print_json : print_text)(&plan, &curve);
     return EXIT_SUCCESS;
 }

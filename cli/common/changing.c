@@ -26,9 +26,8 @@ static bool hash_batch(void *context, input_batch *batch) {
 static bool reject_change(input_batch *batch) {
     const bg_error *error = bg_last_error();
     char reason[INPUT_MAX_MESSAGE];
-    (void)snprintf(reason, sizeof reason, "%s, so nothing was written%s", error->message,
-                   error->status == BG_FULL ? " (see -n, --growth and --kind in build --help)"
-                                            : "");
+    (void)snprintf(reason, sizeof reason, "%s%s; nothing was written", error->message,
+                   error->status == BG_FULL ? " (see build's -n, --growth and --kind)" : "");
     return input_reject(batch, error->key_index, reason);
 }
 

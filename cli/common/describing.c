@@ -20,7 +20,8 @@ enum { ABILITIES = sizeof abilities / sizeof *abilities };
 static bool is_sketch(const bg_info *info) { return info->width > 0; }
 
 double bits_per_key(const bg_info *info) {
-    return info->capacity ? 8 * (double)info->bytes / (double)info->capacity : NAN;
+    bool has_grown = (info->abilities & BG_CAN_GROW) && info->tables > 1;
+    return info->capacity && !has_grown ? 8 * (double)info->bytes / (double)info->capacity : NAN;
 }
 
 human describe_rate(double rate) {
@@ -37,16 +38,29 @@ human describe_abilities(unsigned flags) {
     return list;
 }
 
-rate_curve curve_for(const bg_info *info) {
+/* In a table of fixed size, the rate stops climbing short of 1 only once no more keys go in. */
+static void end_where_full(rate_curve *curve) {
+    double ceiling = 0.9999 * curve->rates[curve->count - 1];
+    curve->fills_up = ceiling < 0.99 && curve->rates[curve->count - 2] >= ceiling;
+    while (curve->fills_up && curve->count > 1 && curve->rates[curve->count - 1] >= ceiling)
+        curve->count--;
+}
+
+rate_curve curve_for(const bg_info *info, double (*rate_at)(const void *subject, double keys),
+                     const void *subject) {
     static const double loads[CURVE_POINTS] = {0.5, 1, 1.25, 1.5, 2, 4};
     rate_curve curve = {0};
     if (!info->capacity || !(info->abilities & BG_CAN_ADD) || is_sketch(info))
         return curve;
     for (size_t i = 0; i < CURVE_POINTS; i++) {
         double keys = ceil(loads[i] * (double)info->capacity);
-        if (curve.count == 0 || keys > curve.keys[curve.count - 1])
-            curve.keys[curve.count++] = keys;
+        if (curve.count > 0 && keys == curve.keys[curve.count - 1])
+            continue;
+        curve.keys[curve.count] = keys;
+        curve.rates[curve.count++] = rate_at(subject, keys);
     }
+    if (!(info->abilities & (BG_CAN_GROW | BG_CAN_FORGET)))
+        end_where_full(&curve);
     return curve;
 }
 
@@ -68,13 +82,17 @@ static void print_sketch(const bg_info *info) {
 
 static void print_size(const bg_info *info) {
     human size = human_size((double)info->bytes);
-    if (!info->capacity) {
+    if (isfinite(bits_per_key(info)))
+        print_fact("Size", "%s, %.1f bits a key", size.text, bits_per_key(info));
+    else
         print_fact("Size", "%s", size.text);
+    if (!info->capacity)
         return;
-    }
-    print_fact("Size", "%s, %.1f bits a key", size.text, bits_per_key(info));
-    print_fact("Capacity", "%s keys", human_count((double)info->capacity).text);
-    print_fact("Rate", "%s false positives at capacity", describe_rate(info->fp_rate).text);
+    bool grows = info->abilities & BG_CAN_GROW;
+    print_fact("Capacity", "%s %s%s", human_count((double)info->capacity).text,
+               info->capacity == 1 ? "key" : "keys", grows ? " at first" : "");
+    print_fact("Rate", "%s false positives%s", describe_rate(info->fp_rate).text,
+               grows ? ", at any size" : " at capacity");
 }
 
 void print_design(const bg_info *info) {
@@ -85,8 +103,8 @@ void print_design(const bg_info *info) {
     else
         print_size(info);
     if (info->abilities & BG_CAN_GROW)
-        print_fact("Growth", "%u times when full; %zu %s so far", info->growth, info->tables,
-                   info->tables == 1 ? "table" : "tables");
+        print_fact("Growth", "each new table is %u times the last; %zu so far", info->growth,
+                   info->tables);
     if (info->window_seconds > 0)
         print_fact("Keeps", "the keys of the last %s", human_duration(info->window_seconds).text);
     else if (info->abilities & BG_CAN_FORGET)
@@ -103,6 +121,8 @@ void print_curve(const bg_info *info, const rate_curve *curve) {
         output_print("%17s  %7.0f%%  %s\n", human_count(curve->keys[i]).text,
                      100 * curve->keys[i] / (double)info->capacity,
                      describe_rate(curve->rates[i]).text);
+    if (curve->fills_up)
+        output_print("%17s  %8s  %s\n", "more", "", "refused, once the table is full");
 }
 
 static void json_particulars(const bg_info *info) {

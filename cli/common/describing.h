@@ -9,10 +9,11 @@ enum { CURVE_POINTS = 6 };
 typedef struct rate_curve {
     size_t count; /* 0 for a filter that has no such curve */
     double keys[CURVE_POINTS], rates[CURVE_POINTS];
+    bool fills_up; /* it ends early, as the filter has no room for the next point's keys */
 } rate_curve;
 
-/* The points to show, whose rates the caller fills in. */
-rate_curve curve_for(const bg_info *info);
+rate_curve curve_for(const bg_info *info, double (*rate_at)(const void *subject, double keys),
+                     const void *subject);
 
 __attribute__((format(printf, 2, 3))) void print_fact(const char *label, const char *format, ...);
 void print_design(const bg_info *info);

@@ -34,13 +34,7 @@ const option_group opening_option_group = {"Filter options", opening_options + 1
 bg_filter *open_filter(const char *path) {
     opening.threads = library_threads();
     bg_filter *filter = NULL;
-    bg_status status = bg_open(path, &opening, &filter);
-    if (status == BG_AMBIGUOUS)
-        die("%s: %s (use %s)", path, bg_last_error()->message,
-            opening.format ? "--keys"
-            : opening.keys ? "--format"
-                           : "--keys, and --format if need be");
-    must(status, path);
+    must(bg_open(path, &opening, &filter), path);
     return filter;
 }
 

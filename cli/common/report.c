@@ -48,9 +48,11 @@ void must(bg_status status, const char *subject) {
     if (status == BG_OK)
         return;
     const char *message = bg_last_error()->message;
+    /* A doubt about the format names its own option. Any other is about the key type. */
+    const char *hint = status == BG_AMBIGUOUS && !strstr(message, "--") ? ", with --keys" : "";
     if (subject && status != BG_IO) /* that message names its file */
-        die("%s: %s", subject, message);
-    die("%s", message);
+        die("%s: %s%s", subject, message, hint);
+    die("%s%s", message, hint);
 }
 
 void *must_resize(void *memory, size_t count, size_t size) {
