@@ -14,32 +14,25 @@ static bg_hash hash_at(bg_hashes keys, size_t i) { return (bg_hash){keys.low[i],
 typedef struct probe {
     bg_table *table;
     bg_buckets buckets;
-    bg_home home;
-    bg_place place;
-    bg_entry entry; /* with no copies if the key is absent */
+    bg_fingerprint key;
+    unsigned copies;
 } probe;
 
-static probe probe_table(bg_table *table, bg_hash key) {
+BG_INLINE probe probe_table(bg_table *table, bg_hash key) {
     probe at = {.table = table, .buckets = bg_buckets_of(table)};
-    at.home = bg_home_of(&at.buckets, key.low);
-    at.entry = (bg_entry){bg_rest_of(&at.buckets, key.high), bg_tag_of(key.low), 0};
-    uint64_t matches = bg_matches_at(&at.buckets, at.home, at.entry.tag);
-    at.place = bg_find_rest(&at.buckets, at.home, matches, at.entry.rest);
-    if (at.place.bucket)
-        at.entry = bg_entry_at(&at.buckets, at.place);
+    at.key = bg_fingerprint_of(&at.buckets, key);
+    at.copies = bg_count_copies(&at.buckets, &at.key);
     return at;
 }
 
 /* Adds or removes one copy. Only an add can fail, for lack of room. */
 static bool change(const probe *at, int step) {
-    bg_entry next = at->entry;
-    next.copies += step;
-    if (!(at->place.bucket ? bg_recount_entry(&at->buckets, at->home, at->place, next.copies)
-                           : bg_insert_entry(&at->buckets, at->home, next)))
+    unsigned copies = at->copies + step;
+    if (!bg_set_copies(&at->buckets, &at->key, at->copies, copies))
         return false;
     bg_shape *shape = &at->table->shape;
     shape->total += step;
-    shape->extra[BG_USED_SLOTS] += bg_min(next.copies, 2) - bg_min(at->entry.copies, 2);
+    shape->extra[BG_USED_SLOTS] += bg_min(copies, 2) - bg_min(at->copies, 2);
     return true;
 }
 
@@ -56,7 +49,7 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
 static uint64_t copies_of(const bg_filter *filter, bg_hash key) {
     uint64_t copies = 0;
     for (size_t i = 0; i < filter->table_count; i++)
-        copies += probe_table(&filter->tables[i], key).entry.copies;
+        copies += probe_table(&filter->tables[i], key).copies;
     return copies;
 }
 
@@ -106,7 +99,7 @@ static bg_status add_one(bg_filter *filter, bg_hash key) {
     if (room_in(table) == 0 && can_grow(filter) && copies_of(filter, key) == 0)
         return add_to_new_table(filter, key);
     probe at = probe_table(table, key);
-    if (at.entry.copies == BG_MAX_COPIES)
+    if (at.copies == BG_MAX_COPIES)
         return bg_fail(BG_FULL,
                        "`cuckoo` holds a key at most %d times; `counting` takes any number",
                        BG_MAX_COPIES);
@@ -162,7 +155,7 @@ static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
 static bool remove_one(bg_filter *filter, bg_hash key) {
     for (size_t i = filter->table_count; i-- > 0;) {
         probe at = probe_table(&filter->tables[i], key);
-        if (at.place.bucket)
+        if (at.copies > 0)
             return change(&at, -1);
     }
     return false;
@@ -185,23 +178,15 @@ static void clear(bg_filter *filter) {
 
 /* ---- Describing ---- */
 
-static uint64_t fingerprints_in(const bg_table *source) {
-    bg_buckets table = bg_buckets_of(source);
-    uint64_t fingerprints = 0;
-    for (uint64_t index = 0; index < table.count; index++)
-        for (unsigned slot = 0; slot < BG_BUCKET_SLOTS; slot++)
-            fingerprints += bg_rest_at(&table, bg_bucket(&table, index), slot) != 0;
-    return fingerprints;
-}
-
+/* The rate counts a repeated key twice, so it errs high. */
 static bg_stats measure(const bg_filter *filter) {
     bg_stats stats = {0};
     double used = 0;
     double slots = 0;
     for (size_t i = 0; i < filter->table_count; i++) {
         const bg_shape *shape = &filter->tables[i].shape;
-        double fingerprints = (double)fingerprints_in(&filter->tables[i]);
-        used += (double)shape->extra[BG_USED_SLOTS];
+        double fingerprints = (double)shape->extra[BG_USED_SLOTS];
+        used += fingerprints;
         slots += (double)shape->cells * BG_BUCKET_SLOTS;
         stats.estimated_keys += (double)shape->total;
         stats.current_fp_rate +=

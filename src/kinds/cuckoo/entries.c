@@ -15,11 +15,25 @@ typedef struct visit {
     int8_t lacking;
 } visit;
 
-static unsigned slots_of(bg_entry entry) { return entry.copies > 1 ? 2 : 1; }
+/* A fingerprint with its counter, if it has one. */
+typedef struct slot_entry {
+    uint64_t rest;
+    uint8_t tag, copies;
+} slot_entry;
+
+BG_INLINE slot_entry entry_at(const bg_buckets *table, bg_place place) {
+    unsigned next = place.slot + 1;
+    bool counted = next < BG_BUCKET_SLOTS && bg_rest_at(table, place.bucket, next) == 0 &&
+                   place.bucket[next] > 1;
+    return (slot_entry){bg_rest_at(table, place.bucket, place.slot), place.bucket[place.slot],
+                        counted ? place.bucket[next] : 1};
+}
+
+static unsigned slots_of(slot_entry entry) { return entry.copies > 1 ? 2 : 1; }
 
 static unsigned used_in(const uint8_t *bucket) { return bg_slots_used(bg_load64(bucket)); }
 
-static void append(const bg_buckets *table, uint8_t *bucket, bg_entry entry) {
+static void append(const bg_buckets *table, uint8_t *bucket, slot_entry entry) {
     unsigned slot = used_in(bucket);
     bg_set_slot(table, bucket, slot, entry.tag, entry.rest);
     if (entry.copies > 1)
@@ -27,8 +41,8 @@ static void append(const bg_buckets *table, uint8_t *bucket, bg_entry entry) {
 }
 
 /* Takes out an entry, and closes the gap. */
-static bg_entry take(const bg_buckets *table, bg_place place) {
-    bg_entry entry = bg_entry_at(table, place);
+static slot_entry take(const bg_buckets *table, bg_place place) {
+    slot_entry entry = entry_at(table, place);
     uint8_t *bucket = place.bucket;
     unsigned gap = slots_of(entry);
     for (unsigned to = place.slot; to + gap < BG_BUCKET_SLOTS; to++)
@@ -38,7 +52,7 @@ static bg_entry take(const bg_buckets *table, bg_place place) {
     return entry;
 }
 
-static visit visit_for(const bg_buckets *table, uint64_t index, bg_entry entry, unsigned parent,
+static visit visit_for(const bg_buckets *table, uint64_t index, slot_entry entry, unsigned parent,
                        unsigned slot) {
     int lacking = (int)(used_in(bg_bucket(table, index)) + slots_of(entry)) - BG_BUCKET_SLOTS;
     return (visit){index, parent, slot, (int8_t)lacking};
@@ -51,13 +65,22 @@ static bool is_on_path(const visit *visits, unsigned last, uint64_t index) {
     return false;
 }
 
+/* Two copies of a fingerprint lead to the same place. */
+static bool is_among(const visit *visits, unsigned first, unsigned end, visit next) {
+    for (unsigned i = first; i < end; i++)
+        if (visits[i].index == next.index && visits[i].lacking <= next.lacking)
+            return true;
+    return false;
+}
+
 /* Finds a bucket that lacks nothing, or returns one that still does. `visits` starts with two. */
 static visit search(const bg_buckets *table, visit *visits) {
     unsigned count = 2;
     for (unsigned at = 0; at < count; at++) {
+        unsigned first_child = count;
         bg_place place = {bg_bucket(table, visits[at].index), 0};
         for (unsigned used = used_in(place.bucket); place.slot < used;) {
-            bg_entry entry = bg_entry_at(table, place);
+            slot_entry entry = entry_at(table, place);
             uint64_t other = bg_other_bucket(table, visits[at].index, entry.tag);
             visit next = visit_for(table, other, entry, at, place.slot);
             place.slot += slots_of(entry);
@@ -65,14 +88,14 @@ static visit search(const bg_buckets *table, visit *visits) {
                 continue;
             if (next.lacking <= 0)
                 return next;
-            if (count < MAX_VISITS)
+            if (count < MAX_VISITS && !is_among(visits, first_child, count, next))
                 visits[count++] = next;
         }
     }
     return visits[0];
 }
 
-bool bg_insert_entry(const bg_buckets *table, bg_home home, bg_entry entry) {
+static bool insert(const bg_buckets *table, bg_home home, slot_entry entry) {
     visit visits[MAX_VISITS];
     visits[0] = visit_for(table, home.first, entry, NO_PARENT, 0);
     visits[1] = visit_for(table, home.second, entry, NO_PARENT, 0);
@@ -90,13 +113,42 @@ bool bg_insert_entry(const bg_buckets *table, bg_home home, bg_entry entry) {
     return true;
 }
 
-bool bg_recount_entry(const bg_buckets *table, bg_home home, bg_place place, unsigned copies) {
-    uint8_t before[BG_BUCKET_SLOTS + BG_MAX_REST_BITS];
-    memcpy(before, place.bucket, bg_bucket_bytes(table));
-    bg_entry entry = take(table, place);
-    entry.copies = copies;
-    if (copies == 0 || bg_insert_entry(table, home, entry))
+static bg_place find(const bg_buckets *table, const bg_fingerprint *key) {
+    return bg_find_rest(table, key->home, bg_matches_at(table, key->home, key->tag), key->rest);
+}
+
+unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key) {
+    unsigned copies = 0;
+    for (uint64_t left = bg_matches_at(table, key->home, key->tag); left; left &= left - 1) {
+        bg_place place = bg_find_rest(table, key->home, left & -left, key->rest);
+        copies += place.bucket ? entry_at(table, place).copies : 0;
+    }
+    return bg_min(copies, BG_MAX_COPIES);
+}
+
+/* Takes out every copy and stores them afresh. Of two plain copies, neither has to move others. */
+static bool rewrite(const bg_buckets *table, const bg_fingerprint *key, unsigned copies) {
+    for (bg_place place; (place = find(table, key)).bucket;)
+        take(table, place);
+    slot_entry entry = {key->rest, key->tag, copies > 2 ? copies : 1};
+    for (; copies > 0; copies -= entry.copies)
+        if (!insert(table, key->home, entry))
+            return false;
+    return true;
+}
+
+bool bg_set_copies(const bg_buckets *table, const bg_fingerprint *key, unsigned old,
+                   unsigned copies) {
+    if (old < copies && copies <= 2)
+        return insert(table, key->home, (slot_entry){key->rest, key->tag, 1});
+    uint8_t *first = bg_bucket(table, key->home.first),
+            *second = bg_bucket(table, key->home.second);
+    uint8_t before[2][BG_TAG_BITS + BG_MAX_REST_BITS];
+    memcpy(before[0], first, bg_bucket_bytes(table));
+    memcpy(before[1], second, bg_bucket_bytes(table));
+    if (rewrite(table, key, copies))
         return true;
-    memcpy(place.bucket, before, bg_bucket_bytes(table));
+    memcpy(first, before[0], bg_bucket_bytes(table));
+    memcpy(second, before[1], bg_bucket_bytes(table));
     return false;
 }

@@ -1,7 +1,7 @@
-/* A `cuckoo` table's entries: a fingerprint, and a counter if there are several copies of it.
+/* Changing a `cuckoo` table, one fingerprint at a time.
  *
- * Counters keep repeats to two slots. Plain copies would crowd their two buckets, and a table could
- * not hold its capacity. */
+ * One or two copies of a fingerprint take a slot each. More take two slots in all, with a counter:
+ * plain copies would crowd their two buckets, and a table could not hold its capacity. */
 #pragma once
 
 #include "kernels/cuckoo/buckets.h"
@@ -12,10 +12,12 @@ enum { BG_MAX_COPIES = 255 };
 /* A table's shape.extra. It has an even number of buckets, times 2^doublings. */
 enum { BG_USED_SLOTS, BG_DOUBLINGS };
 
-typedef struct bg_entry {
+/* A key, as one table sees it. */
+typedef struct bg_fingerprint {
+    bg_home home;
     uint64_t rest;
-    uint8_t tag, copies;
-} bg_entry;
+    uint8_t tag;
+} bg_fingerprint;
 
 static inline bg_buckets bg_buckets_of(const bg_table *table) {
     const bg_shape *shape = &table->shape;
@@ -23,18 +25,15 @@ static inline bg_buckets bg_buckets_of(const bg_table *table) {
                         (UINT64_C(1) << shape->extra[BG_DOUBLINGS]) - 1, bg_is_cold(shape->size)};
 }
 
-static inline bg_entry bg_entry_at(const bg_buckets *table, bg_place place) {
-    unsigned next = place.slot + 1;
-    bool counted = next < BG_BUCKET_SLOTS && bg_rest_at(table, place.bucket, next) == 0 &&
-                   place.bucket[next] > 1;
-    return (bg_entry){bg_rest_at(table, place.bucket, place.slot), place.bucket[place.slot],
-                      counted ? place.bucket[next] : 1};
+static inline bg_fingerprint bg_fingerprint_of(const bg_buckets *table, bg_hash key) {
+    return (bg_fingerprint){bg_home_of(table, key.low), bg_rest_of(table, key.high),
+                            bg_tag_of(key.low)};
 }
 
-/* Stores an entry at its home, moving others to their other buckets if it must. Returns false, with
- * nothing changed, if it finds no room. */
-bool bg_insert_entry(const bg_buckets *table, bg_home home, bg_entry entry);
+/* At most BG_MAX_COPIES. */
+unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key);
 
-/* Changes the number of copies in the entry at `place`, to zero or more. Returns false, with
- * nothing changed, if a new counter finds no room. */
-bool bg_recount_entry(const bg_buckets *table, bg_home home, bg_place place, unsigned copies);
+/* Changes the number of copies from `old` to `copies`, which is one more or one less, and moves
+ * other fingerprints if it must. Returns false, with no byte changed, if it finds no room. */
+bool bg_set_copies(const bg_buckets *table, const bg_fingerprint *key, unsigned old,
+                   unsigned copies);
