@@ -45,6 +45,10 @@ def _apply_to_column(handle: _core.Handle, operation: int, keys: Any) -> bytearr
             raise TypeError("keys come as one column, not as a table")
         if isinstance(keys, (pandas.Series, pandas.Index, pandas.api.extensions.ExtensionArray)):
             keys = _unwrap_pandas(pandas.Series(keys, copy=False))
+    polars = sys.modules.get("polars")
+    if polars and isinstance(keys, polars.Series) and keys.dtype == polars.Object:
+        # Its Arrow export holds the objects' addresses, as if they were byte strings.
+        return handle._apply_to_objects(operation, keys.to_list(), True)
     if (numpy := sys.modules.get("numpy")) and isinstance(keys, numpy.ndarray):
         return _apply_to_numpy(handle, operation, keys, numpy)
     if hasattr(keys, "__arrow_c_array__"):

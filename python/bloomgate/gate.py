@@ -1,6 +1,7 @@
 """A decorator that puts a filter in front of a slow function."""
 
 import functools
+import inspect
 import threading
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
@@ -41,8 +42,6 @@ class Gate:
         self._counting = threading.Lock()
 
     def __call__(self, function: Function) -> Function:
-        import inspect  # slow to import, and only needed here
-
         find_key = self._key or _first_argument(function)
 
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -76,24 +75,24 @@ class Gate:
 
     def _count_miss(self, result: object) -> object:
         # Only like types are compared: an array's == gives no bool.
-        if not self._raises and type(result) is type(self._default) and result == self._default:
-            with self._counting:
-                self.false_alarms += 1
+        is_default = type(result) is type(self._default) and bool(result == self._default)
+        self._count_false_alarm(is_default and not self._raises)
         return result
 
     @contextmanager
     def _counting_raised_misses(self) -> Iterator[None]:
         try:
             yield
-        except self._raises or ():
-            with self._counting:
-                self.false_alarms += 1
+        except Exception as error:
+            self._count_false_alarm(self._raises is not None and isinstance(error, self._raises))
             raise
+
+    def _count_false_alarm(self, missed: bool) -> None:
+        with self._counting:
+            self.false_alarms += missed
 
 
 def _first_argument(function: Callable[..., Any]) -> Callable[..., Any]:
-    import inspect
-
     signature = inspect.signature(function)
     names = list(signature.parameters)
     position = int(names[:1] in (["self"], ["cls"]))

@@ -19,7 +19,7 @@ static size_t next_size(const char **metadata) {
     return (size_t)size;
 }
 
-/* An extension's storage is not its values: Polars stores objects as their addresses. */
+/* An extension's storage is not its values: a period of time may be stored as an integer. */
 static bool is_extension(const char *metadata) {
     static const char name[] = "ARROW:extension:name";
     for (size_t pairs = metadata ? next_size(&metadata) : 0; pairs; pairs--) {

@@ -120,6 +120,10 @@ def test_polars(values, dtype):
         check(column, column.to_list())
 
 
+def test_polars_objects():
+    check(pl.Series(with_nulls(TEXT), dtype=pl.Object), with_nulls(TEXT))
+
+
 def test_other_buffers():
     for column in (array.array("q", SIGNED), memoryview(array.array("h", SMALL))[::-2]):
         check(column, column.tolist())
@@ -163,7 +167,7 @@ def test_the_result_is_a_mask():
         pd.DataFrame({"a": [1]}),
         pd.Series([1, None]),
         pl.DataFrame({"a": [1]}),
-        pl.Series([object()], dtype=pl.Object),
+        pd.Series(pd.period_range("2020", periods=2)),
     ],
     ids=lambda column: type(column).__name__,
 )

@@ -74,6 +74,7 @@ def test_a_missing_operation_names_a_kind_that_has_it():
         Filter(10).count("a")
 
 
+@pytest.mark.filterwarnings("ignore::bloomgate.CapacityWarning")
 def test_a_full_table_loses_nothing():
     seen = Filter(1000, kind="cuckoo")
     with pytest.raises(FullError, match="at index") as full:
@@ -154,14 +155,27 @@ def test_blocklist_lines():
     assert blocked.contains_many(names) == [True, True, False, False, True]
 
 
-@pytest.mark.parametrize("format", ["bloomgate", "guava", "spark", "dcso"])
-@pytest.mark.parametrize(("keys", "members"), [("bytes", KEYS), ("int64", range(500))])
-def test_every_format_that_is_written(format, keys, members, tmp_path):
-    made = Filter(500, 1e-4, format=format, keys=keys)
-    made.update(members)
+@pytest.mark.parametrize("format", bloomgate.FORMATS)
+def test_every_format(format, tmp_path):
+    if format.startswith(("cassandra", "redisbloom")):
+        with pytest.raises(UnsupportedError):
+            Filter(500, format=format, keys="bytes").to_bytes()
+        return
+    made = Filter(500, 1e-4, format=format, keys="bytes")
+    made.update(KEYS)
     made.save(tmp_path / "filter")
-    opened = Filter.open(tmp_path / "filter", keys=keys)
+    opened = Filter.open(tmp_path / "filter", keys="bytes")
     for seen in (opened, pickle.loads(pickle.dumps(made)), opened | opened):
-        assert (seen.info.format, seen.info.keys) == (format, keys)
-        assert all(key in seen for key in members)
-        assert sum(seen.contains_many(OTHERS if keys == "bytes" else range(500, 1000))) < 4
+        assert seen.to_bytes()[:8] == made.to_bytes()[:8]
+        assert all(key in seen for key in KEYS)
+        assert sum(seen.contains_many(OTHERS)) < 4
+
+
+@pytest.mark.parametrize("keys", ["int32", "int64"])
+def test_a_foreign_filter_of_integers(keys):
+    made = Filter(500, 1e-6, format="guava", keys=keys)
+    made.update(np.arange(-250, 250, dtype=np.int16))
+    with pytest.raises(bloomgate.FormatError, match="key"):
+        Filter.from_bytes(made.to_bytes())
+    seen = pickle.loads(pickle.dumps(made))
+    assert [key for key in range(-300, 300) if key in seen] == list(range(-250, 250))
