@@ -158,8 +158,9 @@ def test_blocklist_lines():
 @pytest.mark.parametrize("format", bloomgate.FORMATS)
 def test_every_format(format, tmp_path):
     if format.startswith(("cassandra", "redisbloom")):
+        size = {"width": 100, "depth": 3} if format.endswith("cms") else {"capacity": 500}
         with pytest.raises(UnsupportedError):
-            Filter(500, format=format, keys="bytes").to_bytes()
+            Filter(**size, format=format, keys="bytes").to_bytes()
         return
     made = Filter(500, 1e-4, format=format, keys="bytes")
     made.update(KEYS)

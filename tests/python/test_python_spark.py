@@ -1,6 +1,7 @@
 """bloomgate.spark on real PySpark, with two executor processes."""
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -71,6 +72,22 @@ def test_prune_keeps_the_rows_that_may_match(frame):
     assert pruned.schema == frame.schema
     assert sorted(row.url for row in pruned.collect()) == sorted(u for u in URLS if u in wanted)
     assert spark.prune(frame, frame.id + 1, Filter.build([1, 2], 1e-12)).count() == 2
+
+
+def test_prune_leaves_other_columns_as_they_are(frame):
+    others = ["timestamp(id) AS at", "map(id, array(url)) AS nested", "named_struct('a', id) AS s"]
+    rich = frame.limit(5).selectExpr(
+        "id", "id / 3.0 AS `a.b`", "small AS twice", "url AS twice", *others
+    )
+    assert spark.prune(rich, "id", Filter.build(range(5))).collect() == rich.collect()
+
+
+def test_the_example_in_the_docs(frame):
+    example = re.search(r"```py\n(.*?)```", (peers.ROOT / "docs" / "python.md").read_text(), re.S)
+    clicks = frame.selectExpr("id AS user_id").coalesce(2)
+    names = {"clicks": clicks, "orders": clicks.where("user_id % 1000 = 0")}
+    exec(example[1], names)
+    assert names["matches"].count() == ROWS // 1000
 
 
 def test_mistakes_are_errors(frame):
