@@ -23,7 +23,7 @@ static atomic_int stop_signal;
 
 typedef struct deduping {
     history past;
-    bool paced; /* never waits inside a write, so that a slow reader cannot hold up a commit */
+    bool paced; /* never waits inside a write, so that a slow reader cannot hold up a signal */
     uint64_t lines, printed, committed_lines;
     double next_checkpoint;
 } deduping;
@@ -161,11 +161,12 @@ static int run(arguments operands) {
     input_options input = inputs_from(operands);
     input.keep_empty = true;
     history_options wanted = {state_folder, memory_after_input(memory, &input), choose_filter()};
-    if (state_folder || show_stats)
+    bool catches_signals = state_folder || show_stats;
+    if (catches_signals)
         handle_signals(note_signal);
 
     deduping job = {.past = history_open(wanted),
-                    .paced = state_folder && output_is_pipe(),
+                    .paced = catches_signals && output_is_pipe(),
                     .next_checkpoint = now() + checkpoint_seconds};
     read_input(&input, (input_handlers){.parallel = digest_batch,
                                         .ordered = select_batch,

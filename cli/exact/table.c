@@ -9,7 +9,7 @@ enum {
     FIRST_HOMES = 4096,
     /* Probes do not wrap. At 3/4 load, one passes this many slots less than once in 2^128. */
     OVERHANG = 4096,
-    PREFETCH_AHEAD = 16
+    PREFETCH_AHEAD = 32
 };
 
 table table_open(size_t bytes) {

@@ -1,0 +1,120 @@
+"""dedupe within one run: what it prints, in what memory, and its lossy modes."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from dedupe_support import Running, first_occurrences, numbered, stats_of
+
+MiB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [
+        (b"", b""),
+        (b"b\na\nb\nc\na\n", b"b\na\nc\n"),
+        (b"\na\n\n\r\n", b"\na\n"),
+        (b"a\r\na\nb\nb\r\na", b"a\r\nb\n"),
+        (b"a\nA\na \n a\n", b"a\nA\na \n a\n"),
+        (b"x\n\xff\0\n\xff\n\xff\0\n", b"x\n\xff\0\n\xff\n"),
+        (b"a\nb", b"a\nb\n"),
+    ],
+)
+@pytest.mark.parametrize("mode", [[], ["--approximate"], ["--window", "100"]])
+def test_prints_first_occurrences(bloomgate, given, wanted, mode):
+    assert bloomgate("dedupe", *mode, input=given).stdout == wanted
+
+
+def test_long_lines_differ_by_their_last_byte(bloomgate):
+    line = b"x" * (3 * MiB)
+    distinct = line + b"a\n" + line + b"b\n"
+    assert bloomgate("dedupe", input=distinct * 2).stdout == distinct
+
+
+def test_records_are_compared_by_their_key(bloomgate):
+    table = b'id,note\n1,first\n2,"two\nlines"\n1,again\n'
+    assert bloomgate("dedupe", "--column", "id", input=table).stdout == table[: -len(b"1,again\n")]
+    events = b'{"e":{"id":7}}\n{"x":1,"e":{"id":7}}\n'
+    assert bloomgate("dedupe", "--field", "e.id", input=events).stdout == b'{"e":{"id":7}}\n'
+    assert bloomgate("dedupe", "-z", input=b"a\nb\0a\0a\nb\0").stdout == b"a\nb\0a\0"
+
+
+@pytest.mark.parametrize("options", [["--threads", "1"], ["--threads", "5"], ["--memory", "8MiB"]])
+def test_no_distinct_line_is_dropped(bloomgate, options):
+    numbers = random.Random(1).choices(range(700_000), k=1_000_000)
+    lines = b"".join(b"row %d\n" % number for number in numbers)
+    assert bloomgate("dedupe", *options, input=lines).stdout == first_occurrences(lines)
+
+
+def test_the_filter_saves_reads_of_new_lines(bloomgate, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    lines = numbered(0, 600_000) + numbered(0, 1000)
+    stats = stats_of(bloomgate("dedupe", "--memory", "8MiB", "--stats", input=lines))
+    assert (stats["lines read"], stats["lines printed"]) == (601_000, 600_000)
+    assert stats["store reads that found a repeat"] == 1000
+    assert stats["store reads saved by the filter"] > 400_000
+    assert stats["store reads that found nothing"] < 4000
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_temporary_folder_is_named(bloomgate, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "gone"))
+    result = bloomgate("dedupe", "--memory", "8MiB", input=numbered(0, 400_000), status=2)
+    assert b"gone" in result.stderr
+
+
+@pytest.mark.skipif(bool(os.getenv("BLOOMGATE_SANITIZER")), reason="it takes memory too")
+@pytest.mark.parametrize("cap", [8, 32])
+def test_anonymous_memory_stays_under_the_cap(build_dir, tmp_path, cap):
+    command = build_dir / "cli/bloomgate"
+    source = tmp_path / "lines"
+    source.write_bytes(b"\n" * MiB + numbered(0, 3_000_000))
+    peak = 0
+    arguments = [command, "dedupe", "--memory", f"{cap}MiB", source]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        while os.read(process.stdout.fileno(), 1 << 16):
+            status = Path(f"/proc/{process.pid}/status").read_text().partition("RssAnon:")[2]
+            peak = max(peak, int(status.split()[0]) * 1024 if status else 0)
+    assert process.returncode == 0
+    assert cap * MiB / 2 < peak <= cap * MiB
+
+
+def test_output_is_not_held_back(build_dir):
+    with Running(build_dir) as dedupe:
+        dedupe.exchange(b"a\na\n", b"a\n")
+        dedupe.exchange(b"a\nb\n", b"b\n")
+
+
+def test_approximate_loses_lines_at_its_rate_at_most(bloomgate):
+    lines = numbered(0, 1_200_000)
+    printed = bloomgate("dedupe", "--approximate", "-p", "1%", input=lines * 2).stdout.splitlines()
+    assert len(set(printed)) == len(printed)
+    assert 0.99 * 1_200_000 < len(printed) < 1_200_000
+
+
+def test_approximate_stops_rather_than_overfill(bloomgate):
+    arguments = ["dedupe", "--approximate", "-p", "1e-4", "--memory", "8MiB"]
+    assert b"--memory" in bloomgate(*arguments, input=numbered(0, 1_200_000), status=2).stderr
+
+
+def test_a_window_forgets_old_lines_only(bloomgate):
+    lines = numbered(0, 10_000)
+    given = lines + numbered(9_000, 10_000) + numbered(0, 10)
+    result = bloomgate("dedupe", "--window", "1k", "-p", "1e-12", input=given)
+    assert result.stdout == lines + numbered(0, 10)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--memory", "1MiB"], b"at least 8"),
+        (["--checkpoint", "1s"], b"--state"),
+        (["-p", "1%"], b"--approximate"),
+        (["--keep-for", "1h"], b"--window"),
+    ],
+)
+def test_bad_options_are_refused(bloomgate, options, message):
+    assert message in bloomgate("dedupe", *options, input=b"", status=2).stderr

@@ -1,0 +1,182 @@
+"""dedupe --state: whatever ends a run, lines may repeat and none is lost."""
+
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+from dedupe_support import Running, numbered, stats_of
+
+MODES = [[], ["--approximate"], ["--window", "1000"]]
+
+
+@pytest.fixture
+def state(tmp_path):
+    return tmp_path / "state"
+
+
+@pytest.fixture
+def dedupe(bloomgate, state):
+    """Runs to a clean end, and gives what was printed."""
+    return lambda lines, *options: (
+        bloomgate("dedupe", "--state", state, *options, input=lines).stdout
+    )
+
+
+@pytest.fixture
+def source(tmp_path):
+    """Enough lines to reach the store several times under the lowest memory cap."""
+    path = tmp_path / "lines"
+    path.write_bytes(numbered(0, 700_000))
+    return path
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_remembers_across_runs(dedupe, mode):
+    assert dedupe(b"", *mode) == b""
+    assert dedupe(b"a\nb\n", *mode) == b"a\nb\n"
+    assert dedupe(b"b\r\nc\na", *mode) == b"c\n"
+    assert dedupe(b"c\nb\na\n", *mode) == b""
+
+
+def test_many_runs_match_a_set_in_a_compact_state(dedupe, state):
+    chance = random.Random(1)
+    seen = set()
+    for _ in range(40):
+        numbers = chance.choices(range(200_000), k=chance.choice([1, 255, 256, 3000, 20_000]))
+        new = [number for number in dict.fromkeys(numbers) if number not in seen]
+        seen.update(new)
+        assert dedupe(b"".join(b"%d\n" % n for n in numbers)).split() == [b"%d" % n for n in new]
+    assert (state / "exact.mdb").stat().st_size < 4 * 16 * len(seen)
+
+
+def test_new_lines_cost_no_reads_after_reopening(bloomgate, dedupe, state):
+    dedupe(numbered(0, 50_000))
+    result = bloomgate("dedupe", "--state", state, "--stats", input=numbered(50_000, 60_000))
+    assert stats_of(result)["store reads saved by the filter"] > 9_950
+    assert stats_of(result)["keys in the store"] == 60_000
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_commits(build_dir, dedupe, state, number, mode):
+    with Running(build_dir, "--state", state, *mode) as process:
+        process.exchange(b"a\nb\nhalf a li", b"a\nb\n")
+        process.send_signal(number)
+        assert process.wait() == -number
+    assert dedupe(b"a\nb\nhalf a line\n", *mode) == b"half a line\n"
+
+
+def test_a_signal_commits_just_what_a_stalled_reader_was_sent(build_dir, dedupe, state, source):
+    with Running(build_dir, "--state", state, source) as process:
+        printed = process.stdout.read(100_000)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+        printed += process.stdout.read()
+    assert printed + dedupe(source.read_bytes()) == source.read_bytes()
+
+
+def test_kill_leaves_the_last_commit(build_dir, dedupe, state, source):
+    dedupe(numbered(0, 1000))
+    with Running(build_dir, "--state", state, "--memory", "8MiB", source) as process:
+        process.stdout.read(4_000_000)
+        assert (state / "exact.mdb").stat().st_size > 4_000_000
+    assert dedupe(source.read_bytes()) == numbered(1000, 700_000)
+
+
+def test_a_checkpoint_commits_while_the_input_is_idle(build_dir, dedupe, state):
+    with Running(build_dir, "--state", state, "--checkpoint", "10ms") as process:
+        process.exchange(b"a\n", b"a\n")
+        while (state / "exact.mdb").stat().st_size <= 2 * resource.getpagesize():
+            time.sleep(0.01)
+        process.exchange(b"b\n", b"b\n")  # so the commit is over
+    assert dedupe(b"a\nc\n") == b"c\n"
+
+
+def test_kills_at_random_moments_lose_nothing(build_dir, dedupe, state, source, tmp_path):
+    chance = random.Random(1)
+    printed = set()
+    for _ in range(12):
+        options = ["--state", state, "--memory", "8MiB", "--checkpoint", "3ms", source]
+        with (tmp_path / "out").open("wb") as out, Running(build_dir, *options, stdout=out) as run:
+            time.sleep(chance.uniform(0, 0.08))
+        assert run.returncode in {0, -signal.SIGKILL}
+        printed.update((tmp_path / "out").read_bytes().split(b"\n")[:-1])
+    printed.update(dedupe(source.read_bytes()).split())
+    assert printed == set(source.read_bytes().split())
+
+
+@pytest.mark.parametrize("count", [3, 700_000])
+def test_a_closed_pipe_is_silent_and_commits_nothing(build_dir, dedupe, state, source, count):
+    source.write_bytes(numbered(0, count))
+    with Running(build_dir, "--state", state, "--memory", "8MiB", source, bufsize=0) as process:
+        assert process.stdout.read(2) == b"0\n"
+        process.stdout.close()
+        assert process.wait() == -signal.SIGPIPE
+        assert process.stderr.read() == b""
+    assert dedupe(numbered(0, 3)) == numbered(0, 3)
+
+
+def test_a_full_disk_for_the_output_commits_nothing(build_dir, dedupe, state):
+    with open("/dev/full", "wb") as full, Running(build_dir, "--state", state, stdout=full) as run:
+        assert b"No space left" in run.communicate(b"a\n")[1]
+        assert run.returncode == 2
+    assert dedupe(b"a\n") == b"a\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "limit"), [(b"", 5000), (b"0\n", 20_000), (b"0\n", 3_000_000), (b"0\n", 12_000_000)]
+)
+def test_a_full_disk_for_the_state_keeps_the_last_commit(
+    build_dir, dedupe, state, source, before, limit
+):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    if before:
+        dedupe(before)
+    options = ["--state", state, "--memory", "8MiB", source]
+    with Running(build_dir, *options, stdout=subprocess.DEVNULL, preexec_fn=limit_files) as process:
+        assert b"exact.mdb" in process.communicate()[1]
+        assert process.returncode == 2
+    assert before + dedupe(numbered(0, 1000)) == numbered(0, 1000)
+
+
+def test_an_error_in_the_input_commits_nothing(bloomgate, dedupe, state, source):
+    bloomgate("dedupe", "--state", state, source, source.with_name("missing"), status=2)
+    assert dedupe(b"1\n") == b"1\n"
+
+
+def test_a_second_process_is_refused(bloomgate, build_dir, state):
+    with Running(build_dir, "--state", state) as first:
+        first.exchange(b"a\n", b"a\n")
+        second = bloomgate("dedupe", "--state", state, input=b"b\n", status=2)
+    assert b"in use" in second.stderr
+    assert second.stdout == b""
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([], ["--approximate"]),
+        (["--approximate"], []),
+        (["--approximate"], ["--window", "1M"]),
+        (["--window", "100"], ["--window", "200"]),
+    ],
+)
+def test_a_state_keeps_its_mode(bloomgate, dedupe, state, first, second):
+    dedupe(b"a\n", *first)
+    assert b"--window" in bloomgate("dedupe", "--state", state, *second, input=b"", status=2).stderr
+    assert dedupe(b"a\n", *first) == b""
+
+
+@pytest.mark.parametrize("keep", [100, 9000, 400_000])
+def test_a_cut_state_is_an_error(bloomgate, dedupe, state, keep):
+    dedupe(numbered(0, 50_000))
+    with (state / "exact.mdb").open("r+b") as file:
+        file.truncate(keep)
+    result = bloomgate("dedupe", "--state", state, input=b"a\n", status=2)
+    assert b"state" in result.stderr
+    assert result.stdout == b""
