@@ -117,15 +117,13 @@ static uint64_t room_in(const request *r, const bg_info *info) {
     return items < info->capacity ? info->capacity - items : 0;
 }
 
-/* A client may say that items came earlier, but a later time would stop the window until then. */
+/* Only a primary is believed: a wrong time would empty the window, or stop it. */
 static long long time_of_add(const request *r, long long given) {
-    if (given != RUNNING_CLOCK && is_replay(r->context)) {
-        if (redis.GetContextFlags(r->context) & REDIS_FROM_PRIMARY)
-            observe_primary_time(given);
-        return given;
-    }
-    long long now = primary_time();
-    return given != RUNNING_CLOCK && given < now ? given : now;
+    if (given == RUNNING_CLOCK || !is_replay(r->context))
+        return primary_time();
+    if (redis.GetContextFlags(r->context) & REDIS_FROM_PRIMARY)
+        observe_primary_time(given);
+    return given;
 }
 
 static void replicate_adds(const request *r, word_list items, long long time) {

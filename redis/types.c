@@ -24,7 +24,9 @@ value *value_in(redis_key *key, family_id family) {
 }
 
 void store_value(redis_key *key, value *v) {
-    long long expiry = redis.GetAbsExpire(key);
+    /* Redis 8 crashes if it is asked when a missing key expires. */
+    bool exists = redis.KeyType(key) != REDIS_NO_KEY;
+    long long expiry = exists ? redis.GetAbsExpire(key) : REDIS_NO_EXPIRY;
     const struct family_types *t = &types[v->family];
     redis.ModuleTypeSetValue(key, v->is_redisbloom && v->filter ? t->redisblooms : t->ours, v);
     if (expiry != REDIS_NO_EXPIRY)
