@@ -80,12 +80,12 @@ def environment_for(module):
 class Server:
     """Calling it runs a command. Settings are redis.conf's, with `_` for `-`."""
 
-    def __init__(self, program, module, directory, module_arguments="", **settings):
+    def __init__(self, program, module, directory, module_arguments="", environment=(), **settings):
         self.directory = Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.program = program
-        self.environment = environment_for(module)
+        self.environment = environment_for(module) | dict(environment)
         self.process = self.connection = None
         self.earlier_starts = 0
         settings = {

@@ -3,6 +3,7 @@
 import random
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 from redis_steps import (
@@ -16,6 +17,7 @@ from redis_steps import (
     split,
 )
 
+from tools import peers
 from tools.redis_servers import Error
 
 # Under these, a node that used its own settings would make other filters, or refuse the adds.
@@ -25,12 +27,9 @@ UNLIKE = (
 )
 TINY_LIMIT = " bf-max-filter-size 1500"
 
-HOUR = 3_600_000
-
 
 def writes(server):
     """Every write command, with those that fail in part."""
-    now = int(time.time() * 1000)
     yield "BF.ADD", "auto", "a"
     yield "BF.MADD", "auto", *items(900), *items(1000)
     yield "BF.RESERVE", "fixed", 0.01, 50, "NONSCALING"
@@ -38,9 +37,10 @@ def writes(server):
     yield "BF.INSERT", "left", "CAPACITY", 500, "ERROR", 1 / 300, "ITEMS", *items(100)
     yield "BF.INSERT", "right", "CAPACITY", 500, "ERROR", 1 / 300, "ITEMS", *items(100, "right")
     yield "BF.MERGE", "merged", "left", "right"
-    yield "BF.INSERT", "window", "WINDOW", 3600, "AT", now - 3 * HOUR, "ITEMS", "old", "again"
-    yield "BF.INSERT", "window", "AT", now - 2 * HOUR, "ITEMS", "again"
-    yield "BF.MADD", "window", "new", "new"
+    yield "BF.INSERT", "window", "WINDOW", 3600, "ITEMS", "new", "new"
+    yield "BF.ADD", "window", "new"
+    yield "BF.INSERT", "brief", "WINDOW", 0.005, "ITEMS", "old"
+    time.sleep(0.02)
     yield "CF.ADD", "cuckoo", "a"
     yield "CF.ADDNX", "cuckoo", "b"
     yield "CF.INSERT", "cuckoo", "CAPACITY", 4, "ITEMS", *items(5000), *["a"] * 300
@@ -73,14 +73,14 @@ def state(server):
     """Every byte of every key, and some answers."""
     return (
         server("DEBUG", "DIGEST"),
-        server("BF.MEXISTS", "window", "old", "again", "new"),
+        [server("BF.EXISTS", "brief", "old"), server("BF.EXISTS", "window", "new")],
         server("BF.EXISTS", "half", "a"),
     )
 
 
 def assert_whole(server, expected):
     assert state(server) == expected
-    assert expected[1:] == ([0, 0, 1], PARTLY_LOADED)
+    assert expected[1:] == ([0, 1], PARTLY_LOADED)
     assert all(server("BF.MEXISTS", "loaded-auto", *items(2000)))
     body = scan_dump(server, "BF", "auto")[1][1]
     load_chunks(server, "BF", "half", split(body, 1000)[1:])
@@ -146,6 +146,25 @@ def test_a_replica_skips_what_the_primary_had_no_memory_for(start):
         assert replies[-1] != 1
     catch_up(replica, primary)
     assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("skew", ["+5h", "-5h"])
+def test_a_replica_keeps_the_primarys_time_for_windows(start, skew):
+    peers.apt("libfaketime")
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
+    wrong_clock = {"LD_PRELOAD": str(library), "FAKETIME": skew}
+    primary, early, late = start(), start(environment=wrong_clock), start(environment=wrong_clock)
+    assert abs(int(early("TIME")[0]) - time.time()) > 4 * 3600
+    follow(early, primary)
+    primary("BF.INSERT", "hour", "WINDOW", 3600, "ITEMS", "a")
+    primary("BF.INSERT", "brief", "WINDOW", 0.01, "ITEMS", "a")
+    follow(late, primary)
+    time.sleep(0.05)
+    for replica in (early, late):
+        catch_up(replica, primary)
+        assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
+        assert [replica("BF.EXISTS", key, "a") for key in ("hour", "brief")] == [1, 0]
 
 
 def test_adds_that_were_answered_survive_kill_9(start):

@@ -44,21 +44,19 @@ def test_merge_refuses_by_cause_and_changes_nothing(server, ours, theirs, count,
     assert server("DEBUG", "DIGEST") == before
 
 
-def test_a_window_keeps_recent_items_and_forgets_old_ones(server, resp3):
-    now, hour = int(time.time() * 1000), 3_600_000
+def test_a_window_keeps_recent_items(server, resp3):
     server("BF.RESERVE", "k", 0.001, 100, "WINDOW", 3600)
-    server("BF.INSERT", "k", "AT", now - 2 * hour - 1, "ITEMS", "old", "refreshed")
-    server("BF.INSERT", "k", "AT", now - hour + 60_000, "ITEMS", "recent", "refreshed")
-    assert server("BF.MEXISTS", "k", "old", "recent", "refreshed") == [0, 1, 1]
-    assert server("BF.MADD", "k", "old", "recent") == [1, 0]
+    assert server("BF.MADD", "k", "a", "b", "a") == [1, 1, 0]
+    assert server("BF.MEXISTS", "k", "a", "c") == [1, 0]
     assert pairs(server("BF.INFO", "k"))["Window"] == b"3600"
     assert resp3("BF.INFO", "k", "WINDOW") == {"Window": 3600.0}
 
 
-def test_a_window_follows_the_clock_and_ignores_times_to_come(server):
+def test_a_window_forgets_by_the_servers_clock_whatever_a_client_says(server):
     assert server("BF.INSERT", "k", "WINDOW", 0.02, "AT", 2**60, "ITEMS", "a") == [1]
     time.sleep(0.05)
     assert server("BF.EXISTS", "k", "a") == 0
+    assert server("BF.ADD", "k", "a") == 1
 
 
 def test_a_window_keeps_a_burst_past_its_capacity(server):
