@@ -21,9 +21,6 @@ static const double TAPER = 12;
  * common. Up to this rate, `uncounted` makes up for it. */
 static const double MAX_RATE = 0.25;
 
-/* Below this rate, a filter may grow until 64-bit hashes collide more often than a layer allows. */
-static const double WIDE_BELOW = 1e-4;
-
 static double layer_rate(const bg_filter *filter, size_t index) {
     double end = (double)index + TAPER;
     double share = index == 0 ? FIRST_SHARE : (1 - FIRST_SHARE) * TAPER / ((end - 1) * end);
@@ -50,7 +47,6 @@ static bg_status plan(bg_filter *filter, const bg_options *options) {
     if (options->growth > MAX_GROWTH)
         return bg_fail(BG_INVALID, "growth must be at most %d", MAX_GROWTH);
     filter->extra[GROWTH] = options->growth ? options->growth : DEFAULT_GROWTH;
-    filter->wide |= bg_key_rate(filter) < WIDE_BELOW;
 
     bg_shape first;
     BG_TRY(plan_layer(filter, 0, filter->capacity, &first));
@@ -251,13 +247,14 @@ static bg_status unite(bg_filter *filter, const bg_filter *other) {
     bg_stats both;
     BG_TRY(measure_union(filter, other, &both));
     bg_shape *shape = &filter->tables->shape;
-    if (both.over_capacity)
+    if (both.over_capacity && both.current_fp_rate > layer_rate(filter, 0))
         return bg_fail(BG_FULL,
                        "together the filters hold more than their capacity of %" PRIu64
                        " keys, and would lose their rate; build them with a larger capacity",
                        shape->capacity);
 
-    /* The filters may share keys, so the bits say how many there are, within what the counts allow. */
+    /* The filters may share keys, so the bits say how many there are, within what the counts allow.
+     */
     uint64_t theirs = other->tables->shape.total;
     uint64_t most = bg_min(shape->total + theirs, shape->size * 8);
     uint64_t estimate = (uint64_t)fmin(round(both.estimated_keys), (double)most);

@@ -1,0 +1,223 @@
+/* `count-min`: `probes` rows of 32-bit counters. A key raises one counter in every row, and its
+ * count is the least of them. A counter that reaches its maximum stays there. */
+#include "kinds/count_min/sizing.h"
+#include "kinds/counters.h"
+#include "kinds/model.h"
+
+#include <math.h>
+
+static const uint64_t STUCK = UINT32_MAX;
+
+static uint64_t load_counter(const uint8_t *counters, uint64_t index) {
+    uint32_t value;
+    memcpy(&value, counters + index * BG_SKETCH_CELL_BYTES, sizeof value);
+    return value;
+}
+
+static void store_counter(uint8_t *counters, uint64_t index, uint64_t value) {
+    uint32_t narrow = (uint32_t)value;
+    memcpy(counters + index * BG_SKETCH_CELL_BYTES, &narrow, sizeof narrow);
+}
+
+static bool is_valid(const bg_filter *filter) {
+    if (filter->table_count != 1)
+        return false;
+    const bg_shape *shape = &filter->tables->shape;
+    return shape->probes >= 1 && shape->probes <= BG_MAX_SKETCH_DEPTH && shape->cell_bits == 32 &&
+           shape->cells > 0 && shape->cells % shape->probes == 0 &&
+           shape->cells <= shape->size / BG_SKETCH_CELL_BYTES &&
+           shape->size == bg_round_up(shape->cells * BG_SKETCH_CELL_BYTES, BG_LINE_BYTES);
+}
+
+static bg_stats measure(const bg_filter *filter) {
+    const bg_shape *shape = &filter->tables->shape;
+    uint64_t width = bg_sketch_width(shape);
+    double used = 0, rate = 1;
+    for (uint64_t row = 0; row < shape->probes; row++) {
+        uint64_t in_row = 0;
+        for (uint64_t i = 0; i < width; i++)
+            in_row += load_counter(filter->tables->data, row * width + i) != 0;
+        used += (double)in_row / (double)shape->probes;
+        rate *= (double)in_row / (double)width;
+    }
+    return (bg_stats){
+        .fill = used / (double)width,
+        .estimated_keys = fmin(bg_throws_for((double)width, used), (double)shape->total),
+        .current_fp_rate = rate,
+        .over_capacity =
+            shape->capacity && bg_exceeds_throws((double)width, used, (double)shape->capacity),
+    };
+}
+
+static void describe(const bg_filter *filter, bg_info *info) {
+    const bg_shape *shape = &filter->tables->shape;
+    info->max_count = STUCK;
+    info->width = bg_sketch_width(shape);
+    info->depth = (uint32_t)shape->probes;
+    info->error = M_E / (double)info->width;
+    info->confidence = -expm1(-(double)shape->probes);
+}
+
+/* ---- Keys ----
+ *
+ * A stage goes through one row at a time. Within a row the keys keep their order, so the outcome is
+ * the same as key by key. */
+
+typedef struct row {
+    uint8_t *counters;
+    uint64_t width, multiplier;
+} row;
+
+/* The hash is already uniform, so one odd multiplier for each row makes their columns unrelated. */
+static uint64_t column(row r, uint64_t hash) { return bg_reduce(hash * r.multiplier, r.width); }
+
+static row open_row(const bg_table *table, uint64_t index, bg_hashes keys) {
+    uint64_t width = bg_sketch_width(&table->shape);
+    row r = {table->data + index * width * BG_SKETCH_CELL_BYTES, width,
+             bg_mix(index * BG_GOLDEN) | 1};
+    if (bg_is_cold(table->shape.size))
+        for (size_t i = 0; i < keys.count; i++)
+            __builtin_prefetch(r.counters + column(r, keys.low[i]) * BG_SKETCH_CELL_BYTES);
+    return r;
+}
+
+static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    for (size_t i = 0; i < keys.count; i++)
+        times[i] = STUCK;
+    for (uint64_t index = 0; index < filter->tables->shape.probes; index++) {
+        row r = open_row(filter->tables, index, keys);
+        for (size_t i = 0; i < keys.count; i++)
+            times[i] = bg_min(times[i], load_counter(r.counters, column(r, keys.low[i])));
+    }
+}
+
+static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    uint64_t times[BG_STAGE];
+    count(filter, keys, times);
+    for (size_t i = 0; i < keys.count; i++)
+        answers[i] = times[i] != 0;
+}
+
+static uint64_t raise_counter(row r, uint64_t hash, uint64_t step) {
+    uint64_t at = column(r, hash), value = bg_min(load_counter(r.counters, at) + step, STUCK);
+    store_counter(r.counters, at, value);
+    return value;
+}
+
+static void increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    bg_shape *shape = &filter->tables->shape;
+    uint64_t steps[BG_STAGE];
+    for (size_t i = 0; i < keys.count; i++) {
+        shape->total = bg_add_or_stick(shape->total, times[i]);
+        steps[i] = bg_min(times[i], STUCK);
+        times[i] = STUCK;
+    }
+    for (uint64_t index = 0; index < shape->probes; index++) {
+        row r = open_row(filter->tables, index, keys);
+        for (size_t i = 0; i < keys.count; i++)
+            times[i] = bg_min(times[i], raise_counter(r, keys.low[i], steps[i]));
+    }
+}
+
+static void test_and_add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    uint64_t times[BG_STAGE];
+    for (size_t i = 0; i < keys.count; i++)
+        times[i] = 1;
+    increase(filter, keys, times);
+    for (size_t i = 0; i < keys.count; i++)
+        seen[i] = times[i] > 1;
+}
+
+static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    if (seen) {
+        test_and_add(filter, keys, seen);
+        return BG_OK;
+    }
+    bg_shape *shape = &filter->tables->shape;
+    shape->total = bg_add_or_stick(shape->total, keys.count);
+    for (uint64_t index = 0; index < shape->probes; index++) {
+        row r = open_row(filter->tables, index, keys);
+        for (size_t i = 0; i < keys.count; i++)
+            raise_counter(r, keys.low[i], 1);
+    }
+    return BG_OK;
+}
+
+/* ---- Whole sketches ---- */
+
+static bg_status unite(bg_filter *filter, const bg_filter *other) {
+    bg_table *ours = filter->tables;
+    const bg_table *theirs = other->tables;
+    for (uint64_t i = 0; i < ours->shape.cells; i++)
+        store_counter(ours->data, i,
+                      bg_min(load_counter(ours->data, i) + load_counter(theirs->data, i), STUCK));
+    ours->shape.total = bg_add_or_stick(ours->shape.total, theirs->shape.total);
+    return BG_OK;
+}
+
+typedef struct terms {
+    const bg_filter *const *sources;
+    const int64_t *weights;
+    size_t count;
+} terms;
+
+/* A stuck counter hides a larger number, so nothing taken from it can be trusted: it stays stuck.
+ */
+static bool sum_counters(terms t, uint64_t index, uint64_t *sum) {
+    __int128_t exact = 0;
+    bool stuck = false;
+    for (size_t i = 0; i < t.count; i++) {
+        uint64_t value = load_counter(t.sources[i]->tables->data, index);
+        exact += (__int128_t)value * t.weights[i];
+        stuck |= value == STUCK && t.weights[i] > 0;
+    }
+    *sum = stuck ? STUCK : (uint64_t)exact;
+    return exact >= 0 && exact <= STUCK;
+}
+
+static bool sum_totals(terms t, uint64_t *sum) {
+    __int128_t exact = 0;
+    for (size_t i = 0; i < t.count; i++) {
+        __int128_t term = (__int128_t)t.sources[i]->tables->shape.total * t.weights[i];
+        if (__builtin_add_overflow(exact, term, &exact))
+            return false;
+    }
+    *sum = (uint64_t)exact;
+    return exact >= 0 && exact <= UINT64_MAX;
+}
+
+static bg_status weighted_sum(bg_filter *filter, const bg_filter *const *sources,
+                              const int64_t *weights, size_t count) {
+    terms t = {sources, weights, count};
+    bg_table *table = filter->tables;
+    uint64_t total, sum;
+    bool fits = sum_totals(t, &total);
+    for (uint64_t i = 0; fits && i < table->shape.cells; i++)
+        fits = sum_counters(t, i, &sum);
+    if (!fits)
+        return bg_fail(BG_INVALID, "the weighted sum would take a counter below 0 or past %u",
+                       UINT32_MAX);
+    for (uint64_t i = 0; i < table->shape.cells; i++) {
+        sum_counters(t, i, &sum);
+        store_counter(table->data, i, sum);
+    }
+    table->shape.total = total;
+    return BG_OK;
+}
+
+const bg_kind bg_count_min_kind = {
+    .name = "count-min",
+    .takes = BG_TAKES_SKETCH,
+    .default_capacity = 1,
+    .plan = bg_sketch_plan,
+    .is_valid = is_valid,
+    .rate_at = bg_sketch_rate_at,
+    .measure = measure,
+    .describe = describe,
+    .add = add,
+    .may_contain = may_contain,
+    .count = count,
+    .increase = increase,
+    .unite = unite,
+    .weighted_sum = weighted_sum,
+};

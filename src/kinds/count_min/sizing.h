@@ -1,0 +1,14 @@
+/* The grid of `count-min`. The shape's probes are its rows, and its cells are all the counters. */
+#pragma once
+
+#include "kinds/kind.h"
+
+enum { BG_SKETCH_CELL_BYTES = 4, BG_MAX_SKETCH_DEPTH = 1024 };
+
+static inline uint64_t bg_sketch_width(const bg_shape *shape) {
+    return shape->cells / shape->probes;
+}
+
+/* As the operations in bg_kind. */
+bg_status bg_sketch_plan(bg_filter *filter, const bg_options *options);
+double bg_sketch_rate_at(const bg_filter *filter, double keys);
