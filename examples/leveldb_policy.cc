@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <err.h>
+#include <filesystem>
 #include <leveldb/db.h>
 #include <leveldb/env.h>
 #include <leveldb/filter_policy.h>
@@ -109,21 +110,29 @@ int count_found(leveldb::DB &db, int parity) {
     return found;
 }
 
+uintmax_t table_bytes(const std::string &path) {
+    uintmax_t bytes = 0;
+    for (const auto &file : std::filesystem::directory_iterator(path))
+        bytes += file.path().extension() == ".ldb" ? file.file_size() : 0;
+    return bytes;
+}
+
 void report(const char *name, const leveldb::FilterPolicy *policy, const std::string &directory) {
     static CountingEnv env;
     leveldb::Options options;
     options.env = &env;
     options.filter_policy = policy;
     options.create_if_missing = options.error_if_exists = true;
-    auto db = make_database(options, directory + "/" + name);
+    std::string path = directory + "/" + name;
+    auto db = make_database(options, path);
     int found = count_found(*db, 0);
 
     block_reads = bytes_read = 0;
     auto start = std::chrono::steady_clock::now();
     found += count_found(*db, 1);
     std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    std::printf("%-10s %10d %12ju %12ju %12.1f\n", name, found, uintmax_t{block_reads},
-                uintmax_t{bytes_read}, time.count());
+    std::printf("%-10s %10d %12ju %12ju %12.1f %14ju\n", name, found, uintmax_t{block_reads},
+                uintmax_t{bytes_read}, time.count(), table_bytes(path));
 }
 
 } // namespace
@@ -135,8 +144,8 @@ int main(int argc, char **argv) {
     BloomgatePolicy bloomgate;
 
     std::printf("With %d keys stored, the cost of looking up as many missing ones:\n", KEYS);
-    std::printf("%-10s %10s %12s %12s %12s\n", "filter", "keys found", "block reads", "bytes read",
-                "milliseconds");
+    std::printf("%-10s %10s %12s %12s %12s %14s\n", "filter", "keys found", "block reads",
+                "bytes read", "milliseconds", "bytes on disk");
     report("none", nullptr, argv[1]);
     report("leveldb", builtin.get(), argv[1]);
     report("bloomgate", &bloomgate, argv[1]);

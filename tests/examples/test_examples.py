@@ -64,7 +64,7 @@ def test_sqlite_gives_the_same_results_and_sees_few_missing_users(example):
 
 def test_leveldb_finds_every_key_and_reads_few_blocks_for_missing_ones(example, tmp_path):
     none, builtin, ours = rows(example("leveldb_policy", tmp_path), "none", "leveldb", "bloomgate")
-    found, reads, size, _ = zip(none, builtin, ours, strict=True)
+    found, reads, size, *_ = zip(none, builtin, ours, strict=True)
     assert found == (100_000,) * 3
     assert reads[0] > 99_000
     assert 0 < reads[2] < 0.011 * reads[0]
