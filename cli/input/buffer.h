@@ -37,7 +37,9 @@ static inline void buffer_free(buffer *bytes) {
     *bytes = (buffer){0};
 }
 
-static inline bg_key slice_of(const buffer *bytes) { return (bg_key){bytes->data, bytes->size}; }
+static inline bg_key slice_of(const buffer *bytes) {
+    return bytes->data ? (bg_key){bytes->data, bytes->size} : (bg_key){"", 0};
+}
 
 static inline const char *slice_end(bg_key text) { return (const char *)text.data + text.size; }
 

@@ -10,8 +10,10 @@
 enum { LOOK_SIZE = 64 << 10, PIPE_SIZE = 1 << 20, IDLE_MILLISECONDS = 100 };
 
 void *stream_push(stream **top, stream layer, size_t size) {
-    if (*top)
+    if (*top) {
         layer.host = (*top)->host;
+        layer.depth = (*top)->depth + 1;
+    }
     layer.below = *top;
     stream *pushed = calloc(1, size);
     if (!pushed) {

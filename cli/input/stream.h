@@ -23,6 +23,7 @@ typedef struct stream {
 
     const char *member;
     struct stream *below;
+    int depth; /* layers below */
     stream_host *host;
     buffer ahead; /* filled, and from `used` on not yet consumed */
     size_t used;
@@ -41,7 +42,7 @@ ssize_t stream_read(stream *self, char *into, size_t room);
 ssize_t stream_look_further(stream *self);
 
 static inline bg_key stream_ahead(const stream *self) {
-    return self->ahead.data ? slice_after(slice_of(&self->ahead), self->used) : (bg_key){"", 0};
+    return slice_after(slice_of(&self->ahead), self->used);
 }
 
 /* ---- The layers. Each call that pushes one returns 0, or -1 on failure. ---------------------- */

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-enum { MAX_LAYERS = 5, TAR_MARK_OFFSET = 257 };
+enum { MAX_DEPTH = 4, TAR_MARK_OFFSET = 257 };
 
 #define BYTES(text)                                                                                \
     { text, sizeof(text) - 1 }
@@ -79,13 +79,6 @@ static bool is_tar(bg_key ahead) {
             memcmp(bytes + TAR_MARK_OFFSET, "ustar  ", 8) == 0);
 }
 
-static int count_layers(const stream *top) {
-    int layers = 0;
-    for (; top; top = top->below)
-        layers++;
-    return layers;
-}
-
 /* A byte-order mark outranks `encoding`, except that UTF-8 asks for the bytes as they are. */
 static int decode(stream **top, const struct signature *mark, const char *encoding) {
     if (encoding && (strcasecmp(encoding, "UTF-8") == 0 || strcasecmp(encoding, "UTF8") == 0))
@@ -96,7 +89,7 @@ static int decode(stream **top, const struct signature *mark, const char *encodi
 }
 
 int stream_unwrap(stream **top, const char *name, const char *encoding) {
-    while (count_layers(*top) <= MAX_LAYERS) {
+    while ((*top)->depth <= MAX_DEPTH) {
         const struct signature *found = NULL;
         if (identify(*top, name, &found) < 0)
             return -1;
@@ -112,5 +105,5 @@ int stream_unwrap(stream **top, const char *name, const char *encoding) {
                                          : stream_push_archive(top, PACKED_STREAM)) < 0)
             return -1;
     }
-    return stream_fail((*top)->host, "archives are nested more than %d deep", MAX_LAYERS - 1);
+    return stream_fail((*top)->host, "archives are nested more than %d deep", MAX_DEPTH);
 }
