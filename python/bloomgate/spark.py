@@ -82,7 +82,9 @@ def prune(frame: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
             yield batch.select(range(last)).filter(shared.value.contains_many(batch.column(last)))
 
     key = frame[column] if isinstance(column, str) else column
-    return frame.select("*", key.alias("bloomgate_key")).mapInArrow(keep, frame.schema)
+    # mapInArrow looks columns up by name, which fails for names with dots and for repeated ones.
+    numbered = frame.select("*", key).toDF(*map(str, range(len(frame.columns) + 1)))
+    return numbered.mapInArrow(keep, numbered.schema[:-1]).toDF(*frame.columns)
 
 
 def _select_keys(frame: DataFrame, column: str | Column) -> DataFrame:
