@@ -1,6 +1,7 @@
 """Every kind, key type and format that the library lists."""
 
 import hashlib
+import itertools
 import pickle
 
 import bloomgate
@@ -157,17 +158,17 @@ def test_blocklist_lines():
 
 @pytest.mark.parametrize("format", bloomgate.FORMATS)
 def test_every_format(format, tmp_path):
-    if format.startswith(("cassandra", "redisbloom")):
-        size = {"width": 100, "depth": 3} if format.endswith("cms") else {"capacity": 500}
-        with pytest.raises(UnsupportedError):
-            Filter(**size, format=format, keys="bytes").to_bytes()
+    size = {"width": 100_000, "depth": 4} if format == "redisbloom-cms" else {"capacity": 5000}
+    if format.startswith(("cassandra", "redisbloom-bf", "redisbloom-cf")):
+        with pytest.raises(UnsupportedError, match="their own system"):
+            Filter(**size, format=format, keys="bytes")
         return
-    made = Filter(500, 1e-4, format=format, keys="bytes")
+    made = Filter(**size, format=format, keys="bytes")
     made.update(KEYS)
     made.save(tmp_path / "filter")
-    opened = Filter.open(tmp_path / "filter", keys="bytes")
-    for seen in (opened, pickle.loads(pickle.dumps(made)), opened | opened):
-        assert seen.to_bytes()[:8] == made.to_bytes()[:8]
+    opened = Filter.open(tmp_path / "filter", format=format, keys="bytes")
+    for seen in (opened, pickle.loads(pickle.dumps(made)), opened.copy()):
+        assert seen.to_bytes() == made.to_bytes()
         assert all(key in seen for key in KEYS)
         assert sum(seen.contains_many(OTHERS)) < 4
 
@@ -180,3 +181,18 @@ def test_a_foreign_filter_of_integers(keys):
         Filter.from_bytes(made.to_bytes())
     seen = pickle.loads(pickle.dumps(made))
     assert [key for key in range(-300, 300) if key in seen] == list(range(-250, 250))
+
+
+def test_other_systems_files_give_their_answers(fixtures):
+    folder = fixtures / "foreign" / "generated"
+    key_types = {"string": "bytes", "int": "int32", "long": "int64"}
+    rows = [line.split("\t") for line in (folder / "MANIFEST.tsv").read_text().splitlines()[1:]]
+    assert rows
+    for name, _, keys, *_ in rows:
+        probes, hits = (
+            (folder / f"{name}.{part}").read_bytes().split(b"\n")[:-1]
+            for part in ("probes", "hits")
+        )
+        seen = Filter.open(folder / name, keys=key_types.get(keys, keys))
+        asked = np.array(probes).astype(int) if keys in ("int", "long") else probes
+        assert list(itertools.compress(probes, seen.contains_many(asked))) == hits, name
