@@ -166,7 +166,8 @@ static void *work(void *context) {
     return NULL;
 }
 
-static const char *find_conflict(const input_options *options) {
+static const char *find_conflict(const source_plan *plan) {
+    const input_options *options = plan->options;
     if (options->column && options->field)
         return "give --column or --field, not both";
     if (options->column && options->nul_separated)
@@ -175,7 +176,7 @@ static const char *find_conflict(const input_options *options) {
         return "--column needs a name, or a number from 1";
     if (options->field && !options->field[0])
         return "--field needs a name, or a path such as a.b";
-    if (options->min_count && list_syntax_of(options) != LIST_DIGESTS)
+    if (options->min_count && plan->list.syntax != LIST_DIGESTS)
         return "--min-count is for lists of sha1 or ntlm keys";
     return NULL;
 }
@@ -198,7 +199,8 @@ input_outcome input_read(const input_options *options, const input_handlers *han
                          input_report *report) {
     report->error[0] = report->notice[0] = '\0';
     unsigned threads = input_threads(options);
-    const char *conflict = find_conflict(options);
+    source_plan plan = {options, chunk_size_for(options, threads), list_rules_for(options)};
+    const char *conflict = find_conflict(&plan);
     reader *self = conflict ? NULL : calloc(1, sizeof *self + threads * sizeof(worker));
     if (!self) {
         snprintf(report->error, sizeof report->error, "%s", conflict ? conflict : NO_MEMORY);
@@ -206,9 +208,7 @@ input_outcome input_read(const input_options *options, const input_handlers *han
     }
     self->handlers = handlers;
     self->threads = threads;
-    self->walk = (walk){.options = options,
-                        .chunk_size = chunk_size_for(options, threads),
-                        .host = {.idle = while_idle, .context = self}};
+    self->walk = (walk){.plan = plan, .host = {.idle = while_idle, .context = self}};
     self->tally.report = report;
     self->progress.total_bytes = walk_total_bytes(options);
 

@@ -2,14 +2,17 @@
 
 enum { SHA1_DIGITS = 40, NTLM_DIGITS = 32 };
 
-static bool has_keys(const input_options *options, const char *type) {
-    return options->list_for && strcmp(bg_describe(options->list_for).keys, type) == 0;
-}
-
-list_syntax list_syntax_of(const input_options *options) {
-    if (has_keys(options, "domain") || has_keys(options, "url"))
-        return LIST_BLOCKLIST;
-    return has_keys(options, "sha1") || has_keys(options, "ntlm") ? LIST_DIGESTS : LIST_PLAIN;
+list_rules list_rules_for(const input_options *options) {
+    const char *type = options->list_for ? bg_describe(options->list_for).keys : "bytes";
+    list_rules rules = {
+        .key_type = type, .filter = options->list_for, .min_count = options->min_count};
+    if (strcmp(type, "domain") == 0 || strcmp(type, "url") == 0) {
+        rules.syntax = LIST_BLOCKLIST;
+    } else if (strcmp(type, "sha1") == 0 || strcmp(type, "ntlm") == 0) {
+        rules.syntax = LIST_DIGESTS;
+        rules.digits = strcmp(type, "sha1") == 0 ? SHA1_DIGITS : NTLM_DIGITS;
+    }
+    return rules;
 }
 
 bool range_of_file(const char *path, char digits[RANGE_DIGITS + 1]) {
@@ -76,8 +79,8 @@ static const char *take_count(bg_key *line, uint64_t min_count, bool *wanted) {
     return NULL;
 }
 
-static void select_digests(chunk *self, const input_options *options, const char *range) {
-    size_t digits = has_keys(options, "sha1") ? SHA1_DIGITS : NTLM_DIGITS;
+static void select_digests(chunk *self, const list_rules *rules, const char *range) {
+    size_t digits = rules->digits;
     key_list lines = chunk_refine(self);
     if (range[0] && !buffer_reserve(&self->digests, lines.count * digits)) {
         chunk_fail(self, NULL, NO_MEMORY);
@@ -89,7 +92,7 @@ static void select_digests(chunk *self, const input_options *options, const char
         if (digest.size == 0)
             continue;
         bool wanted;
-        const char *problem = take_count(&digest, options->min_count, &wanted);
+        const char *problem = take_count(&digest, rules->min_count, &wanted);
         if (problem) {
             chunk_fail(self, lines.records[i].data, "%s", problem);
             return;
@@ -107,10 +110,9 @@ static void select_digests(chunk *self, const input_options *options, const char
     }
 }
 
-void list_select_keys(chunk *self, const input_options *options, const char *range) {
-    list_syntax syntax = list_syntax_of(options);
-    if (syntax == LIST_BLOCKLIST)
-        select_entries(self, options->list_for);
-    else if (syntax == LIST_DIGESTS)
-        select_digests(self, options, range);
+void list_select_keys(chunk *self, const list_rules *rules, const char *range) {
+    if (rules->syntax == LIST_BLOCKLIST)
+        select_entries(self, rules->filter);
+    else if (rules->syntax == LIST_DIGESTS)
+        select_digests(self, rules, range);
 }

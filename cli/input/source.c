@@ -10,14 +10,13 @@
 /* Read past a chunk's end, in the hope that its last line ends there. */
 enum { OVERLAP = 1024 };
 
-source *source_new(const input_options *options, const char *name, size_t chunk_size) {
+source *source_new(const source_plan *plan, const char *name) {
     size_t name_size = strlen(name) + 1;
     source *self = calloc(1, sizeof *self + name_size);
     if (!self)
         return NULL;
-    self->options = options;
-    self->chunk_size = chunk_size;
-    self->terminator = options->nul_separated ? '\0' : '\n';
+    self->plan = *plan;
+    self->terminator = plan->options->nul_separated ? '\0' : '\n';
     self->descriptor = -1;
     memcpy(self->name, name, name_size);
     range_of_file(name, self->range);
@@ -36,10 +35,10 @@ void source_free(source *self) {
 
 /* As Excel for Mac may write them. In plain lines, a CR is part of the key. */
 static bool lines_end_in_cr(const source *self, bg_key start) {
-    const input_options *options = self->options;
+    const input_options *options = self->plan.options;
     return self->terminator == '\n' && start.size > 1 && !memchr(start.data, '\n', start.size) &&
            memchr(start.data, '\r', start.size - 1) &&
-           (options->column || options->field || list_syntax_of(options) != LIST_PLAIN);
+           (options->column || options->field || self->plan.list.syntax != LIST_PLAIN);
 }
 
 /* There is always room for this byte. */
@@ -53,8 +52,9 @@ static void end_last_line(chunk *self) {
 void source_try_parallel(source *self, int descriptor) {
     bg_key ahead = stream_ahead(self->stream);
     struct stat file;
-    if (self->options->column || lines_end_in_cr(self, ahead) || fstat(descriptor, &file) != 0 ||
-        !S_ISREG(file.st_mode) || (uint64_t)file.st_size <= self->chunk_size)
+    if (self->plan.options->column || lines_end_in_cr(self, ahead) ||
+        fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) ||
+        (uint64_t)file.st_size <= self->plan.chunk_size)
         return;
     off_t position = lseek(descriptor, 0, SEEK_CUR);
     if (position < 0 || position >= file.st_size)
@@ -71,8 +71,8 @@ static void take_share(source *self, stream_host *host, chunk *into) {
     if (self->next == self->start)
         host->bytes_read -= stream_ahead(self->stream).size;
     into->offset = self->next;
-    self->next =
-        self->end - self->next > self->chunk_size ? self->next + self->chunk_size : self->end;
+    self->next = self->end - self->next > self->plan.chunk_size ? self->next + self->plan.chunk_size
+                                                                : self->end;
     host->bytes_read += self->next - into->offset;
     self->ended = self->next == self->end;
 }
@@ -106,7 +106,7 @@ static size_t past_terminator(const chunk *self, size_t from, size_t to) {
 static void read_share(const source *self, chunk *into) {
     size_t lead = into->offset > self->start; /* the byte before shows whether a line starts */
     uint64_t from = into->offset - lead;
-    size_t share = lead + (into->last ? (size_t)(self->end - into->offset) : self->chunk_size);
+    size_t share = lead + (into->last ? (size_t)(self->end - into->offset) : self->plan.chunk_size);
     bool more = read_at(self, into, from, share + OVERLAP);
     if (into->failure[0])
         return;
@@ -132,8 +132,8 @@ static void read_share(const source *self, chunk *into) {
 static void read_more(source *self, chunk *into, size_t *whole) {
     buffer *storage = &into->storage;
     size_t before = storage->size;
-    ssize_t size = buffer_reserve(storage, self->chunk_size + 1)
-                       ? stream_read(self->stream, storage->data + before, self->chunk_size)
+    ssize_t size = buffer_reserve(storage, self->plan.chunk_size + 1)
+                       ? stream_read(self->stream, storage->data + before, self->plan.chunk_size)
                        : stream_fail(self->stream->host, NO_MEMORY);
     if (size < 0) {
         into->text = (bg_key){storage->data, *whole};
@@ -172,8 +172,8 @@ static void take_from_stream(source *self, chunk *into) {
         if (into->failure[0] || (whole == known && !self->ended))
             continue;
         into->text = (bg_key){storage->data, whole};
-        if (self->options->column)
-            table_cut(&self->table, self->options, into, self->ended);
+        if (self->plan.options->column)
+            table_cut(&self->table, self->plan.options, into, self->ended);
     } while (into->text.size == 0 && !self->ended && !into->failure[0]);
     self->carry.size = 0;
     bg_key rest = slice_after(slice_of(storage), into->text.size);
@@ -191,7 +191,7 @@ void source_take(source *self, stream_host *host, chunk *into) {
 }
 
 void source_find_keys(const source *self, chunk *into) {
-    const input_options *options = self->options;
+    const input_options *options = self->plan.options;
     if (self->descriptor >= 0)
         read_share(self, into);
     if (!into->split && into->text.size) {
@@ -204,5 +204,5 @@ void source_find_keys(const source *self, chunk *into) {
         return; /* literals are taken as they are */
     if (options->field)
         json_select_field(into, options);
-    list_select_keys(into, options, self->range);
+    list_select_keys(into, &self->plan.list, self->range);
 }

@@ -5,9 +5,15 @@
 #include "stream.h"
 #include "table.h"
 
-typedef struct source {
+/* How every source of one reading is read. */
+typedef struct source_plan {
     const input_options *options;
     size_t chunk_size;
+    list_rules list;
+} source_plan;
+
+typedef struct source {
+    source_plan plan;
     char terminator;
     bool ended;
     char range[RANGE_DIGITS + 1]; /* the digits that a range file's name gives, or none */
@@ -26,7 +32,7 @@ typedef struct source {
 } source;
 
 /* NULL if memory is short. */
-source *source_new(const input_options *options, const char *name, size_t chunk_size);
+source *source_new(const source_plan *plan, const char *name);
 void source_free(source *self);
 
 /* Lets the workers read at once, if the stream's descriptor is a large plain file of lines. */

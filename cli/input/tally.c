@@ -76,8 +76,8 @@ bool tally_end(tally *self, chunk *done) {
         chunk_fail(done, NULL,
                    "mostly junk: %" PRIu64 " of %" PRIu64 " entries are no %s, first line %" PRIu64
                    "; for a table or JSON, give --column or --field",
-                   self->junk, self->junk + self->understood,
-                   bg_describe(done->source->options->list_for).keys, self->first_junk_line);
+                   self->junk, self->junk + self->understood, done->source->plan.list.key_type,
+                   self->first_junk_line);
     if (!done->failure[0])
         return true;
     locate(done, done->failed_at, self->report->error);

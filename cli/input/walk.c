@@ -30,8 +30,9 @@ uint64_t walk_total_bytes(const input_options *options) {
     return total;
 }
 
-static void take_literals(const input_options *options, chunk *into) {
-    into->source = source_new(options, "command line", 0);
+static void take_literals(const source_plan *plan, chunk *into) {
+    const input_options *options = plan->options;
+    into->source = source_new(plan, "command line");
     into->terminator = options->nul_separated ? '\0' : '\n';
     into->split = into->last = true;
     size_t total = 0;
@@ -119,11 +120,11 @@ static int open_file(walk *self, const char *folder, const char *name) {
 /* This and the next two return 1, 0 at the end, or -1. */
 static int open_next_file(walk *self) {
     if (self->next_range_file == self->range_files.size) {
-        if (self->next_path == count_paths(self->options))
+        if (self->next_path == count_paths(self->plan.options))
             return 0;
-        const char *path = path_at(self->options, self->next_path++);
+        const char *path = path_at(self->plan.options, self->next_path++);
         struct stat file;
-        if (list_syntax_of(self->options) != LIST_DIGESTS || strcmp(path, "-") == 0 ||
+        if (self->plan.list.syntax != LIST_DIGESTS || strcmp(path, "-") == 0 ||
             stat(path, &file) != 0 || !S_ISDIR(file.st_mode))
             return open_file(self, NULL, path);
         if (set_path(self, NULL, path) < 0 || list_range_files(self, path) < 0)
@@ -153,7 +154,7 @@ static int open_next_member_or_file(walk *self) {
 static int open_next_text(walk *self) {
     int status;
     while ((status = open_next_member_or_file(self)) > 0) {
-        if (stream_unwrap(&self->top, self->path.data, self->options->encoding) < 0)
+        if (stream_unwrap(&self->top, self->path.data, self->plan.options->encoding) < 0)
             return -1;
         if (!self->top->next_member || self->top->member)
             break;
@@ -169,13 +170,13 @@ static source *new_source(const walk *self) {
     char name[INPUT_MAX_MESSAGE];
     snprintf(name, sizeof name, "%s%s%s", self->path.data ? self->path.data : "input",
              layer ? "/" : "", layer ? layer->member : "");
-    return source_new(self->options, name, self->chunk_size);
+    return source_new(&self->plan, name);
 }
 
 bool walk_take(walk *self, chunk *into) {
-    if (self->options->literal_count && !self->took_literals) {
+    if (self->plan.options->literal_count && !self->took_literals) {
         self->took_literals = true;
-        take_literals(self->options, into);
+        take_literals(&self->plan, into);
         return true;
     }
     if (!self->current) {

@@ -5,8 +5,7 @@
 #include "source.h"
 
 typedef struct walk {
-    const input_options *options;
-    size_t chunk_size;
+    source_plan plan;
     stream_host host;
     bool took_literals;
     size_t next_path;

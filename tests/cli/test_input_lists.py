@@ -94,3 +94,10 @@ def test_min_count_needs_counts(reader):
         "--keys=sha1", "--min-count=2", input=HASHES[0]
     )
     assert "sha1 or ntlm" in reader.refusal("--min-count=2", input=b"a:3\n")
+
+
+def test_a_list_is_read_while_its_filter_grows(reader, bloomgate):
+    path = reader.write(b"".join(b"0.0.0.0 host%d.example\n" % i for i in range(100_000)))
+    grown, _ = reader.build("--kind", "scalable", "--keys", "domain", "--threads", "4", path)
+    names = path.read_bytes().replace(b"0.0.0.0 ", b"")
+    assert bloomgate("check", "-c", grown, input=names).stdout == b"100000\n"
