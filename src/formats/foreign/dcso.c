@@ -1,4 +1,5 @@
 /* DCSO's bloom: six fields, the bits, then any data that its user attached. */
+#include "formats/foreign/fnv.h"
 #include "formats/foreign/foreign.h"
 #include "formats/foreign/gzip.h"
 
@@ -14,46 +15,19 @@ typedef struct dcso_header {
     uint64_t probes, bits, total;
 } dcso_header;
 
-enum { VERSION = 1, LANES = 4, MAX_GZIPPED_TAIL = 64 << 20 };
+enum { VERSION = 1, MAX_GZIPPED_TAIL = 64 << 20 };
 
-#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
-#define FNV_PRIME UINT64_C(0x100000001b3)
 #define MODULUS (-UINT64_C(59))
 #define MULTIPLIER (-UINT64_C(1469))
 
 static uint64_t reduce(uint64_t value) { return value >= MODULUS ? value - MODULUS : value; }
 
-BG_INLINE uint64_t fnv(uint64_t state, bg_key key, size_t from, size_t to) {
-    for (size_t at = from; at < to; at++)
-        state = state * FNV_PRIME ^ ((const uint8_t *)key.data)[at];
-    return state;
-}
-
-/* FNV waits for a multiplication at every byte, so keys take turns while all have bytes left. */
-static void hash_lanes(const bg_key *keys, uint64_t *hashes) {
-    uint64_t states[LANES];
-    size_t common = SIZE_MAX;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        states[lane] = FNV_BASIS;
-        common = bg_min(common, keys[lane].size);
-    }
-    for (size_t at = 0; at < common; at++) {
-        for (size_t lane = 0; lane < LANES; lane++)
-            states[lane] = fnv(states[lane], keys[lane], at, at + 1);
-    }
-    for (size_t lane = 0; lane < LANES; lane++)
-        hashes[lane] = reduce(fnv(states[lane], keys[lane], common, keys[lane].size));
-}
-
 static void hash(const bg_filter *filter, const bg_key *keys, size_t count, uint64_t *low,
                  uint64_t *high) {
     (void)filter;
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        hash_lanes(keys + i, low + i);
-    for (; i < count; i++)
-        low[i] = reduce(fnv(FNV_BASIS, keys[i], 0, keys[i].size));
-    memmove(high, low, count * sizeof *low);
+    bg_fnv_many(keys, count, low);
+    for (size_t i = 0; i < count; i++)
+        high[i] = low[i] = reduce(low[i]);
 }
 
 static void locate(const bg_filter *filter, const bg_shape *shape, unsigned probe, uint64_t *low,
