@@ -92,22 +92,24 @@ static input_batch take_slice(input_batch *rest) {
     }
     rest->header = (bg_key){0};
     rest->count -= slice.count;
-    if (rest->count > 0) {
-        rest->keys += slice.count;
-        rest->records = rest->records ? rest->records + slice.count : NULL;
-        rest->scratch = (digest *)rest->scratch + slice.count;
-    }
+    rest->keys += slice.count;
+    rest->records = rest->records ? rest->records + slice.count : NULL;
+    rest->scratch = (digest *)rest->scratch + slice.count;
     return slice;
 }
 
 static bool select_batch(void *context, input_batch *batch) {
     deduping *job = context;
-    bool *seen = batch->count ? (bool *)((digest *)batch->scratch + batch->count) : NULL;
+    if (batch->count == 0) {
+        output_write(batch->header.data, batch->header.size);
+        return true;
+    }
+    bool *seen = (bool *)((digest *)batch->scratch + batch->count);
     if (!job->paced) {
         print_new(job, batch, seen);
         return true;
     }
-    for (input_batch rest = *batch; rest.count > 0 || rest.header.size > 0;) {
+    for (input_batch rest = *batch; rest.count > 0;) {
         if (!carry_on(job))
             return false;
         if (!output_has_room())

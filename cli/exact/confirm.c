@@ -71,7 +71,8 @@ static bool add_members(void *context, input_batch *batch) {
     size_t kept = 0;
     while (kept < batch->count && digests[kept] != 0)
         kept++;
-    exact_test_and_add(list->members, digests, kept, (bool *)(digests + batch->count));
+    if (kept > 0)
+        exact_test_and_add(list->members, digests, kept, (bool *)(digests + batch->count));
     return true;
 }
 
@@ -87,6 +88,8 @@ static void read_list(confirmer *list, table *wanted) {
         report("%s", result.notice);
     if (outcome == INPUT_FAILED)
         die("%s", result.error);
+    if (list->sampled == 0 && bg_measure(list->filter).estimated_keys >= 1)
+        die("the --confirm list holds no keys; give the list that the filter was built from");
     if (list->strangers > list->sampled / 2)
         die("the filter lacks most keys of the --confirm list; give the list that it was built "
             "from, read with the same options");

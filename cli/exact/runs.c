@@ -2,7 +2,7 @@
 
 #include "report.h"
 
-enum { MERGE_WAYS = 4 };
+enum { MERGE_WAYS = 4, SEARCHES_AT_ONCE = 64, INTERPOLATIONS = 3 };
 
 static const char format_name[sizeof((manifest){0}.format)] = "bloomgate set 1";
 
@@ -135,28 +135,56 @@ void runs_add(run_store *stored, const digest *sorted, size_t count) {
 
 /* ---- Reading ---- */
 
-/* Digests are uniform, so a guess from the block's ends lands within a few of the right one. */
-static bool block_contains(block sorted, digest value) {
-    if (sorted.count == 0)
-        return false;
-    digest first = block_digest(sorted, 0);
-    digest last = block_digest(sorted, sorted.count - 1);
-    if (value < first || value > last)
-        return false;
-    uint64_t step = (uint64_t)(((last - first) >> 64) / sorted.count) + 1;
-    size_t at = (uint64_t)((value - first) >> 64) / step;
-    while (block_digest(sorted, at) > value)
-        at--;
-    while (block_digest(sorted, at) < value)
-        at++;
-    return block_digest(sorted, at) == value;
+typedef struct search {
+    digest value;
+    bool *found;
+    block sorted;
+    size_t at;
+} search;
+
+/* Digests are uniform, so the gap between two tells how many lie between them. */
+static void interpolate(search *each, uint64_t run_count) {
+    digest here = block_digest(each->sorted, each->at);
+    int64_t gap = (int64_t)(each->value >> 65) - (int64_t)(here >> 65);
+    int64_t guess = (int64_t)each->at + (int64_t)(((__int128_t)gap * run_count) >> 63);
+    guess = guess < 0 ? 0 : guess;
+    each->at = (size_t)guess < each->sorted.count ? (size_t)guess : each->sorted.count - 1;
 }
 
-bool runs_contain(const run_store *stored, digest value) {
+static bool walk_to_value(search each) {
+    while (each.at > 0 && block_digest(each.sorted, each.at) > each.value)
+        each.at--;
+    while (each.at + 1 < each.sorted.count && block_digest(each.sorted, each.at) < each.value)
+        each.at++;
+    return block_digest(each.sorted, each.at) == each.value;
+}
+
+/* The searches take each step together, so that their cache misses overlap. */
+static void search_blocks(search *searches, size_t count, uint64_t run_count) {
+    for (int step = 0; step < INTERPOLATIONS; step++)
+        for (size_t i = 0; i < count; i++)
+            interpolate(&searches[i], run_count);
+    for (size_t i = 0; i < count; i++)
+        *searches[i].found = walk_to_value(searches[i]);
+}
+
+static void search_run(store *disk, run in, const digest *digests, size_t count, bool *found) {
+    search searches[SEARCHES_AT_ONCE];
+    for (size_t i = 0; i < count;) {
+        size_t started = 0;
+        for (; i < count && started < SEARCHES_AT_ONCE; i++) {
+            block sorted = found[i] ? (block){0} : store_find(disk, in.id, digests[i]);
+            if (sorted.count > 0)
+                searches[started++] = (search){digests[i], &found[i], sorted, sorted.count / 2};
+        }
+        search_blocks(searches, started, in.count);
+    }
+}
+
+void runs_find(const run_store *stored, const digest *digests, size_t count, bool *found) {
+    memset(found, false, count);
     for (size_t i = 0; i < stored->current.run_count; i++)
-        if (block_contains(store_find(stored->disk, stored->current.runs[i].id, value), value))
-            return true;
-    return false;
+        search_run(stored->disk, stored->current.runs[i], digests, count, found);
 }
 
 uint64_t runs_total(const run_store *stored) {

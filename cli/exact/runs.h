@@ -31,7 +31,7 @@ void runs_close(run_store *stored);
 void runs_add(run_store *stored, const digest *sorted, size_t count);
 void runs_commit(run_store *stored);
 
-bool runs_contain(const run_store *stored, digest value);
+void runs_find(const run_store *stored, const digest *digests, size_t count, bool *found);
 uint64_t runs_total(const run_store *stored);
 
 /* Shows every block, in order within each run. */

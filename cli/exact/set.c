@@ -131,17 +131,10 @@ exact_stats exact_describe(const exact_set *set) { return set->stats; }
 
 /* ---- Looking up ---- */
 
-static bool settle(exact_set *set, digest value) {
-    if (table_contains(&set->recent, value))
-        return true;
-    bool found = runs_contain(&set->stored, value);
-    set->stats.reads++;
-    set->stats.wasted_reads += !found;
-    return found;
-}
-
-/* Marks each digest that may be on disk. */
-static void ask_filter(exact_set *set, const digest *digests, size_t count, bool *maybe) {
+/* Marks each digest of a stage that may be on disk, and each that is. */
+static void find_stored(exact_set *set, const digest *digests, size_t count, bool *maybe,
+                        bool *found) {
+    memset(found, false, count);
     if (set->stats.stored == 0) {
         memset(maybe, false, count);
         return;
@@ -149,6 +142,19 @@ static void ask_filter(exact_set *set, const digest *digests, size_t count, bool
     if (!set->filter)
         build_filter(set);
     must(bg_may_contain_many_hashes(set->filter, (const bg_hash *)digests, count, maybe), NULL);
+
+    digest doubts[STAGE];
+    bool settled[STAGE];
+    size_t doubt_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (maybe[i])
+            doubts[doubt_count++] = digests[i];
+    runs_find(&set->stored, doubts, doubt_count, settled);
+    for (size_t i = 0, next = 0; next < doubt_count; i++) {
+        found[i] = maybe[i] && settled[next++];
+        set->stats.wasted_reads += maybe[i] && !found[i];
+    }
+    set->stats.reads += doubt_count;
 }
 
 void exact_test_and_add(exact_set *set, const digest *digests, size_t count, bool *seen) {
@@ -157,17 +163,17 @@ void exact_test_and_add(exact_set *set, const digest *digests, size_t count, boo
         if (!table_make_room(&set->recent, stage))
             spill(set);
         bool maybe[STAGE];
-        ask_filter(set, digests + at, stage, maybe);
-        for (size_t i = 0; i < stage; i++)
-            seen[at + i] = maybe[i] && settle(set, digests[at + i]);
+        find_stored(set, digests + at, stage, maybe, seen + at);
         table_test_and_add(&set->recent, digests + at, stage, seen + at);
         for (size_t i = 0; i < stage && set->stats.stored > 0; i++)
-            set->stats.saved_reads += !maybe[i] && !seen[at + i];
+            set->stats.saved_reads += !maybe[i] & !seen[at + i];
     }
 }
 
 void exact_contains(exact_set *set, const digest *digests, size_t count, bool *found) {
-    ask_filter(set, digests, count, found);
+    bool maybe[STAGE];
+    for (size_t at = 0; at < count; at += STAGE)
+        find_stored(set, digests + at, stage_size(count, at), maybe, found + at);
     for (size_t i = 0; i < count; i++)
-        found[i] = found[i] ? settle(set, digests[i]) : table_contains(&set->recent, digests[i]);
+        found[i] = found[i] || table_contains(&set->recent, digests[i]);
 }

@@ -95,7 +95,8 @@ def test_a_bad_list_is_an_error(bloomgate, build):
     check = build(numbered(0, 1000), "--keys", "int64")
     check[3].write_bytes(b"1\n2\nthree\n")
     assert b"list:3" in bloomgate(*check, input=b"1\n", status=2).stderr
-    check[3].write_bytes(numbered(5000, 6000))
-    assert b"built from" in bloomgate(*check, input=b"1\n", status=2).stderr
+    for wrong in [numbered(5000, 6000), b""]:
+        check[3].write_bytes(wrong)
+        assert b"built from" in bloomgate(*check, input=b"1\n", status=2).stderr
     check[3].unlink()
     assert b"No such file" in bloomgate(*check, input=b"", status=2).stderr

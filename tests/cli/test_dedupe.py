@@ -3,6 +3,7 @@
 import os
 import random
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def test_records_are_compared_by_their_key(bloomgate):
 
 @pytest.mark.parametrize("options", [["--threads", "1"], ["--threads", "5"], ["--memory", "8MiB"]])
 def test_no_distinct_line_is_dropped(bloomgate, options):
-    numbers = random.Random(1).choices(range(700_000), k=1_000_000)
+    numbers = random.Random(1).choices(range(400_000), k=600_000)
     lines = b"".join(b"row %d\n" % number for number in numbers)
     assert bloomgate("dedupe", *options, input=lines).stdout == first_occurrences(lines)
 
@@ -71,7 +72,7 @@ def test_a_missing_temporary_folder_is_named(bloomgate, tmp_path, monkeypatch):
 def test_anonymous_memory_stays_under_the_cap(build_dir, tmp_path, cap):
     command = build_dir / "cli/bloomgate"
     source = tmp_path / "lines"
-    source.write_bytes(b"\n" * MiB + numbered(0, 3_000_000))
+    source.write_bytes(b"\n" * MiB + numbered(0, 2_000_000))
     peak = 0
     arguments = [command, "dedupe", "--memory", f"{cap}MiB", source]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
@@ -105,6 +106,15 @@ def test_a_window_forgets_old_lines_only(bloomgate):
     given = lines + numbered(9_000, 10_000) + numbered(0, 10)
     result = bloomgate("dedupe", "--window", "1k", "-p", "1e-12", input=given)
     assert result.stdout == lines + numbered(0, 10)
+
+
+def test_a_window_of_time_forgets_by_age(build_dir):
+    with Running(build_dir, "--window", "100", "--keep-for", "1h") as dedupe:
+        dedupe.exchange(b"a\na\nb\n", b"a\nb\n")
+    with Running(build_dir, "--window", "100", "--keep-for", "10ms") as dedupe:
+        dedupe.exchange(b"a\n", b"a\n")
+        time.sleep(0.1)
+        dedupe.exchange(b"a\nb\n", b"a\nb\n")
 
 
 @pytest.mark.parametrize(

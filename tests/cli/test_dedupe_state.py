@@ -41,6 +41,13 @@ def test_remembers_across_runs(dedupe, mode):
     assert dedupe(b"c\nb\na\n", *mode) == b""
 
 
+def test_a_header_comes_out_in_every_run(dedupe):
+    assert dedupe(b"id,x\n", "--column", "id") == b"id,x\n"
+    rows = b"".join(b"%d,a\n" % number for number in range(3000))
+    assert dedupe(b"id,x\n" + rows * 2, "--column", "id") == b"id,x\n" + rows
+    assert dedupe(b"id,x\n7,b\n-1,b\n", "--column", "id") == b"id,x\n-1,b\n"
+
+
 def test_many_runs_match_a_set_in_a_compact_state(dedupe, state):
     chance = random.Random(1)
     seen = set()
