@@ -153,7 +153,7 @@ BG_API void bg_free(bg_filter *filter);
  *
  * A key comes as bytes, which the filter's key type prepares; as an integer, which is its 8
  * little-endian bytes; or as a hash that the caller already has. Batches are several times faster
- * than single calls. A big batch may borrow up to 256 MiB, and succeeds without it.
+ * than single calls. A big batch may borrow up to 64 MiB, and succeeds without it.
  */
 
 typedef struct bg_key {

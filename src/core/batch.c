@@ -1,6 +1,7 @@
 #include "core/batch.h"
 
 #include "core/collector.h"
+#include "core/regions.h"
 #include "core/threads.h"
 #include "keys/key_type.h"
 
@@ -51,15 +52,24 @@ static bg_status run_stage(const job *work, bg_hashes keys, size_t start) {
     return status == BG_OK ? BG_OK : bg_fail_at(status, start);
 }
 
+/* Hashing runs one stage ahead, so that a kind can prefetch without a gap between stages. */
 static bg_status run_stages(const job *work, size_t start, size_t end) {
-    bg_stage stage;
+    if (start == end)
+        return BG_OK;
+    bg_stage stages[2], *stage = &stages[0], *next = &stages[1];
     bg_batch batch = {work->batch.form, work->batch.keys, end};
-    for (; start < end; start += BG_STAGE) {
-        bg_status hashed = bg_hash_stage(work->filter, batch, start, &stage);
-        BG_TRY(run_stage(work, stage.hashes, start));
-        BG_TRY(hashed);
+    bg_status hashed = bg_hash_stage(work->filter, batch, start, stage);
+    for (; hashed == BG_OK && start + BG_STAGE < end; start += BG_STAGE) {
+        hashed = bg_hash_stage(work->filter, batch, start + BG_STAGE, next);
+        stage->hashes.next = &next->hashes;
+        next->hashes.was_next = true;
+        BG_TRY(run_stage(work, stage->hashes, start));
+        bg_stage *done = stage;
+        stage = next;
+        next = done;
     }
-    return BG_OK;
+    BG_TRY(run_stage(work, stage->hashes, start));
+    return hashed;
 }
 
 /* A lookup that tries several keys is "maybe" if any of them is. */
@@ -118,7 +128,7 @@ static bg_status begin_adding(bg_filter *filter, bg_batch batch) {
     unsigned form = integers ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
     if (batch.count && !refused && !(filter->holds & form))
         filter->holds |= form;
-    if (filter->direct.kernel)
+    if (filter->direct.loops)
         filter->direct.add_forms = filter->holds;
     return BG_OK;
 }
@@ -129,6 +139,9 @@ bg_status bg_batch_add(bg_filter *filter, bg_batch batch, bool *seen) {
     if (!filter->kind->add && !filter->collector)
         return bg_require(filter, BG_CAN_ADD);
     BG_TRY(begin_adding(filter, batch));
+    unsigned parts = parts_for(filter, batch);
+    if (parts > 1 && !seen && bg_add_in_regions(filter, batch, parts))
+        return BG_OK;
     return run_stages(&(job){filter, ADD, batch, .answers = seen}, 0, batch.count);
 }
 

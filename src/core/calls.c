@@ -37,25 +37,25 @@ STAGED bool look_up_staged_u64(const bg_filter *filter, uint64_t key) {
 
 bg_status bg_add(bg_filter *filter, const void *key, size_t size) {
     if (filter->direct.add_forms & BG_BYTE_KEYS)
-        return filter->direct.kernel->add_key(&filter->direct, key, size);
+        return filter->direct.loops->add_key(&filter->direct, key, size);
     return add_staged(filter, key, size);
 }
 
 bg_status bg_add_u64(bg_filter *filter, uint64_t key) {
     if (filter->direct.add_forms & BG_INTEGER_KEYS)
-        return filter->direct.kernel->add_digest(&filter->direct, key);
+        return filter->direct.loops->add_digest(&filter->direct, key);
     return add_staged_u64(filter, key);
 }
 
 bool bg_may_contain(const bg_filter *filter, const void *key, size_t size) {
-    if (filter->direct.kernel)
-        return filter->direct.kernel->test_key(&filter->direct, key, size);
+    if (filter->direct.loops)
+        return filter->direct.loops->test_key(&filter->direct, key, size);
     return look_up_staged(filter, key, size);
 }
 
 bool bg_may_contain_u64(const bg_filter *filter, uint64_t key) {
-    if (filter->direct.kernel)
-        return filter->direct.kernel->test_digest(&filter->direct, key);
+    if (filter->direct.loops)
+        return filter->direct.loops->test_digest(&filter->direct, key);
     return look_up_staged_u64(filter, key);
 }
 
@@ -78,6 +78,8 @@ bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count) {
 }
 
 bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
+    if (count <= BG_FEW_KEYS && filter->direct.add_forms & BG_INTEGER_KEYS)
+        return filter->direct.loops->add_few(&filter->direct, keys, count);
     return bg_batch_add(filter, integers(keys, count), NULL);
 }
 
@@ -92,6 +94,8 @@ bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_
 
 bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
                                   bool *answers) {
+    if (count <= BG_FEW_KEYS && filter->direct.loops)
+        return filter->direct.loops->test_few(&filter->direct, keys, count, answers);
     return bg_batch_look_up(filter, integers(keys, count), answers);
 }
 

@@ -68,12 +68,15 @@ static bg_status make_lock(bg_filter *filter) {
 
 static void set_direct(bg_filter *filter) {
     filter->direct = (bg_direct){0};
-    if (filter->kind->blocks && !filter->collector && !filter->runtime.concurrent &&
-        !filter->wide && !filter->key_type->prepare)
-        filter->direct = (bg_direct){.kernel = filter->runtime.kernel,
-                                     .blocks = filter->kind->blocks(filter->tables),
-                                     .seed = filter->seed,
-                                     .salt = bg_salt(filter->seed)};
+    if (!filter->kind->blocks || filter->collector || filter->runtime.concurrent || filter->wide ||
+        filter->key_type->prepare)
+        return;
+    bg_blocks blocks = filter->kind->blocks(filter->tables);
+    filter->direct = (bg_direct){.loops = filter->runtime.kernel->blocks->direct_for(blocks),
+                                 .cold = bg_is_cold(filter->tables->shape.size),
+                                 .blocks = blocks,
+                                 .seed = filter->seed,
+                                 .salt = bg_salt(filter->seed)};
 }
 
 bg_status bg_filter_ready(bg_filter *filter) {

@@ -9,7 +9,7 @@ typedef struct digests {
     size_t count;
 } digests;
 
-static void digest_keys(digests *out, const bg_key *keys, size_t count) {
+static void digest_keys(digests *out, const bg_key *keys, size_t count, size_t following) {
     const bg_filter *filter = out->filter;
     uint64_t *low = out->stage->low + out->count, *high = out->stage->high + out->count;
     out->count += count;
@@ -17,7 +17,7 @@ static void digest_keys(digests *out, const bg_key *keys, size_t count) {
         filter->kind->hash(filter, keys, count, low, high);
         return;
     }
-    filter->runtime.kernel->digest_many(keys, count, filter->seed, low);
+    filter->runtime.kernel->digest_many(keys, count, following, filter->seed, low);
     if (filter->wide)
         filter->runtime.kernel->digest_high_many(keys, count, filter->seed, high);
 }
@@ -37,13 +37,15 @@ static void digest_prepared(void *context, bg_key key) {
     uint8_t bytes[8];
     if (out->filter->key_type->integer_width)
         key = integer_key(out->filter, bg_load64(key.data), bytes);
-    digest_keys(out, &key, 1);
+    digest_keys(out, &key, 1, 0);
 }
 
-static bg_status digest_bytes(digests *out, const bg_key *keys, size_t count) {
+/* Digests a stage of the `left` keys. */
+static bg_status digest_bytes(digests *out, const bg_key *keys, size_t left) {
+    size_t count = bg_min(left, BG_STAGE);
     const bg_filter *filter = out->filter;
     if (!filter->key_type->prepare) {
-        digest_keys(out, keys, count);
+        digest_keys(out, keys, count, left - count);
         return BG_OK;
     }
     for (size_t i = 0; i < count; i++)
@@ -65,7 +67,7 @@ static bg_status digest_integers(digests *out, const uint64_t *values, size_t co
         keys[fitting] = integer_key(out->filter, values[fitting], bytes[fitting]);
     }
     if (fitting)
-        digest_keys(out, keys, fitting);
+        digest_keys(out, keys, fitting, 0);
     return fitting == count ? BG_OK : bg_fail(BG_BAD_KEY, "the integer does not fit in int32");
 }
 
@@ -109,15 +111,18 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
     digests out = {filter, stage, 0};
     bg_status status = BG_OK;
     if (batch.form == BG_BATCH_BYTES) {
-        status = digest_bytes(&out, (const bg_key *)batch.keys + start, count);
+        status = digest_bytes(&out, (const bg_key *)batch.keys + start, batch.count - start);
     } else if (batch.form == BG_BATCH_HASHES) {
         for (const bg_hash *given = (const bg_hash *)batch.keys + start; out.count < count;) {
             stage->low[out.count] = given->low;
             stage->high[out.count++] = given++->high;
         }
     } else if (takes_integers_whole(filter)) {
-        filter->runtime.kernel->mix_many((const uint64_t *)batch.keys + start,
-                                         bg_salt(filter->seed), count, stage->low);
+        const uint64_t *values = (const uint64_t *)batch.keys + start;
+        filter->runtime.kernel->mix_many(values, bg_salt(filter->seed), count, stage->low);
+        /* The CPU's own prefetcher loses the thread while a stage is probed. */
+        for (size_t i = count; i < bg_min(batch.count - start, 2 * count); i += BG_LINE_BYTES / 8)
+            __builtin_prefetch(values + i);
         stage->hashes = (bg_hashes){stage->low, stage->low, count};
         return BG_OK;
     } else {
@@ -157,7 +162,7 @@ bg_status bg_hash_many(const bg_filter *filter, const bg_key *keys, size_t count
     bg_stage stage;
     for (size_t start = 0; start < count; start += BG_STAGE) {
         digests out = {filter, &stage, 0};
-        bg_status status = digest_bytes(&out, keys + start, bg_min(BG_STAGE, count - start));
+        bg_status status = digest_bytes(&out, keys + start, count - start);
         for (size_t i = 0; i < out.count; i++)
             hashes[start + i] = (bg_hash){stage.low[i], filter->wide ? stage.high[i] : 0};
         if (status != BG_OK)

@@ -11,7 +11,7 @@ BG_INLINE line_mask mask_of(const uint64_t *pattern) {
 }
 
 BG_INLINE bool line_has(const uint8_t *line, line_mask mask) {
-    __mmask16 missing = _mm512_test_epi32_mask(mask, ~_mm512_loadu_si512(line));
+    __mmask16 missing = _mm512_cmpneq_epi32_mask(mask & _mm512_loadu_si512(line), mask);
     return _mm512_kortestz(missing, missing);
 }
 

@@ -1,4 +1,4 @@
-/* Hashing byte strings. Part of loops.h. */
+/* The loops that hash keys and sum up tables. */
 #pragma once
 
 #include "core/bits.h"
@@ -12,17 +12,83 @@ BG_INLINE uint64_t digest_of(const void *key, size_t size, uint64_t seed) {
     return size == 8 ? bg_load64(key) : XXH3_64bits_withSeed(key, size, seed);
 }
 
-static void digest_many(const bg_key *keys, size_t count, uint64_t seed, uint64_t *digests) {
-    for (size_t i = 0; i < count; i++)
-        digests[i] = digest_of(keys[i].data, keys[i].size, seed);
+/* XXH3 branches on the length at these bounds. On keys of mixed lengths those branches cost more
+ * than the hashing, so a stage is first sorted into classes that each take one path. */
+enum { LENGTH_CLASSES = 6, LONGEST_SHORT = 128, WORTH_SORTING = 12 };
+
+BG_INLINE size_t length_class(size_t size) {
+    return (size > 16) + bg_min((size - (size != 0)) / 32, LONGEST_SHORT / 32);
+}
+
+typedef struct digest_job {
+    const bg_key *keys;
+    uint64_t *digests;
+    const bg_key *upcoming; /* one of these is prefetched for each key hashed */
+} digest_job;
+
+BG_INLINE void digest_class(digest_job *job, const uint8_t *members, size_t count, size_t least,
+                            size_t most, uint64_t seed) {
+    for (size_t i = 0; i < count; i++) {
+        bg_key key = job->keys[members[i]], later = *job->upcoming++;
+        __builtin_prefetch(later.data);
+        __builtin_prefetch((const char *)later.data + later.size);
+        __builtin_prefetch(job->upcoming + BG_STAGE);
+        if (key.size < least || key.size > most)
+            __builtin_unreachable();
+        job->digests[members[i]] = digest_of(key.data, key.size, seed);
+    }
+}
+
+BG_INLINE void digest_by_class(digest_job job, size_t count, uint64_t seed) {
+    _Static_assert(BG_STAGE <= 256, "a key's place in its stage fits a byte");
+    uint8_t members[LENGTH_CLASSES][BG_STAGE];
+    uint32_t counts[LENGTH_CLASSES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t class = length_class(job.keys[i].size);
+        members[class][counts[class]++] = (uint8_t)i;
+    }
+    digest_class(&job, members[0], counts[0], 0, 16, seed);
+    digest_class(&job, members[1], counts[1], 17, 32, seed);
+    digest_class(&job, members[2], counts[2], 33, 64, seed);
+    digest_class(&job, members[3], counts[3], 65, 96, seed);
+    digest_class(&job, members[4], counts[4], 97, LONGEST_SHORT, seed);
+    digest_class(&job, members[5], counts[5], LONGEST_SHORT + 1, SIZE_MAX, seed);
+}
+
+static __attribute__((flatten)) void digest_many(const bg_key *keys, size_t count, size_t following,
+                                                 uint64_t seed, uint64_t *digests) {
+    digest_job job = {keys, digests, keys + bg_min(following, BG_STAGE)};
+    if (count < WORTH_SORTING)
+        for (size_t i = 0; i < count; i++)
+            digests[i] = digest_of(keys[i].data, keys[i].size, seed);
+    else if (seed == 0) /* the default, for which XXH3 has less to do */
+        digest_by_class(job, count, 0);
+    else
+        digest_by_class(job, count, seed);
 }
 
 static void digest_high_many(const bg_key *keys, size_t count, uint64_t seed, uint64_t *digests) {
     for (size_t i = 0; i < count; i++)
-        digests[i] =
-            keys[i].size == 8 ? 0 : XXH3_128bits_withSeed(keys[i].data, keys[i].size, ~seed).high64;
+        digests[i] = keys[i].size == 8
+                         ? 0
+                         : XXH3_128bits_withSeed(keys[i].data, keys[i].size, ~seed).high64;
+}
+
+static void mix_many(const uint64_t *values, uint64_t offset, size_t count, uint64_t *mixed) {
+    for (size_t i = 0; i < count; i++)
+        mixed[i] = bg_mix(values[i] + offset);
 }
 
 static uint64_t checksum(const void *bytes, size_t size, uint64_t seed) {
     return XXH3_64bits_withSeed(bytes, size, seed);
+}
+
+static uint64_t count_bits(const uint8_t *bytes, size_t size) {
+    uint64_t bits = 0;
+#pragma GCC unroll 4
+    for (size_t word = 0; word < size / 8; word++)
+        bits += (uint64_t)__builtin_popcountll(bg_load64(bytes + word * 8));
+    for (size_t i = size / 8 * 8; i < size; i++)
+        bits += (uint64_t)__builtin_popcount(bytes[i]);
+    return bits;
 }

@@ -1,7 +1,7 @@
 /* Adding to and looking up in a table of blocks, slice by slice. */
 #include "kinds/blocks.h"
 
-#include "kernels/pattern.h"
+#include "kernels/blocks/pattern.h"
 #include "kinds/flat.h"
 
 bg_blocks bg_blocks_of(const bg_table *table) {
@@ -11,10 +11,54 @@ bg_blocks bg_blocks_of(const bg_table *table) {
     return (bg_blocks){table->data, slices == 1 ? lines : lines / slices, lanes, slices};
 }
 
-bg_slice bg_slice_of(bg_blocks blocks, unsigned index) {
-    uint64_t size = blocks.lines * BG_LINE_BYTES;
-    return (bg_slice){blocks.data + index * size, blocks.lines, blocks.lanes,
-                      bg_is_cold(size * blocks.slices)};
+/* Enough lines in flight to cover the wait for memory. */
+enum { AHEAD = 128 };
+
+/* Values for one slice, and the first few of those that will follow them. */
+typedef struct run {
+    const uint64_t *values;
+    size_t count;
+    bool prefetched; /* its first values were what followed the run before */
+    const uint64_t *following;
+    size_t following_count;
+} run;
+
+typedef void visitor(const bg_visit *visit, bool *found);
+
+static void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, run keys,
+                      bool *found) {
+    uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
+    bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes};
+    bool cold = bg_is_cold(slice_size * blocks.slices);
+    if (cold && !keys.prefetched)
+        for (size_t i = 0; i < bg_min(keys.count, AHEAD); i++)
+            __builtin_prefetch(visit.slice + bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
+
+    for (size_t start = 0; start < keys.count; start += visit.count) {
+        visit.values = keys.values + start;
+        visit.count = bg_min(keys.count - start, cold ? AHEAD : BG_STAGE);
+        size_t left = keys.count - start - visit.count;
+        visit.upcoming = left ? visit.values + visit.count : keys.following;
+        visit.upcoming_count = cold ? bg_min(visit.count, left ? left : keys.following_count) : 0;
+        visit_values(&visit, found ? found + start : NULL);
+    }
+}
+
+static void visit_stage(const bg_filter *filter, visitor *visit_values, bg_blocks blocks,
+                        unsigned slice, bg_hashes keys, bool *found) {
+    _Alignas(BG_LINE_BYTES) uint64_t drawn[BG_STAGE], drawn_next[AHEAD];
+    run values = {bg_draw_many(filter, keys, slice, drawn), keys.count, keys.was_next};
+    if (keys.next && bg_is_cold(blocks.lines * BG_LINE_BYTES * blocks.slices)) {
+        bg_hashes next = {keys.next->low, keys.next->high, bg_min(keys.next->count, AHEAD)};
+        values.following = bg_draw_many(filter, next, slice, drawn_next);
+        values.following_count = next.count;
+    }
+    visit_run(visit_values, blocks, slice, values, found);
+}
+
+void bg_blocks_add_values(const bg_kernel *kernel, bg_blocks blocks, unsigned slice,
+                          const uint64_t *values, size_t count) {
+    visit_run(kernel->blocks->add, blocks, slice, (run){values, count}, NULL);
 }
 
 /* The same bits one at a time, for when other threads are adding: no CPU changes a whole line
@@ -38,21 +82,32 @@ void bg_blocks_add(const bg_filter *filter, const bg_table *table, bg_hashes key
         bg_flat_add(filter, table, locate, keys, seen);
         return;
     }
-    const bg_kernel *kernel = filter->runtime.kernel;
+    const bg_block_loops *loops = filter->runtime.kernel->blocks;
     bg_blocks blocks = bg_blocks_of(table);
-    uint64_t scratch[BG_STAGE];
-    bool found[BG_STAGE];
-    for (unsigned index = 0; index < blocks.slices; index++) {
-        bg_slice slice = bg_slice_of(blocks, index);
-        const uint64_t *values = bg_draw_many(filter, keys, index, scratch);
-        if (!seen) {
-            kernel->add_values(&slice, values, keys.count);
-            continue;
-        }
-        kernel->test_and_add_values(&slice, values, keys.count, index ? found : seen);
-        for (size_t i = 0; index && i < keys.count; i++)
+    for (unsigned slice = 0; slice < blocks.slices; slice++) {
+        bool found[BG_STAGE];
+        visit_stage(filter, seen ? loops->test_and_add : loops->add, blocks, slice, keys,
+                    slice ? found : seen);
+        for (size_t i = 0; seen && slice && i < keys.count; i++)
             seen[i] &= found[i];
     }
+}
+
+/* Lists the places of the true flags. */
+static size_t list_true(const bool *flags, size_t count, uint16_t *places) {
+    size_t listed = 0, start = 0;
+    for (; start + 64 <= count; start += 64) {
+        uint64_t bits = 0;
+        for (size_t byte = 0; byte < 64; byte += 8) /* the product packs eight flags into a byte */
+            bits |= (bg_load64(flags + start + byte) * UINT64_C(0x0102040810204080)) >> 56 << byte;
+        for (; bits; bits &= bits - 1)
+            places[listed++] = (uint16_t)(start + (size_t)__builtin_ctzll(bits));
+    }
+    for (; start < count; start++) {
+        places[listed] = (uint16_t)start;
+        listed += flags[start];
+    }
+    return listed;
 }
 
 void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_hashes keys,
@@ -61,27 +116,19 @@ void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_ha
         bg_flat_may_contain(filter, table, locate, keys, answers);
         return;
     }
-    const bg_kernel *kernel = filter->runtime.kernel;
+    visitor *test = filter->runtime.kernel->blocks->test;
     bg_blocks blocks = bg_blocks_of(table);
-    bg_slice slice = bg_slice_of(blocks, 0);
-    kernel->test_values(&slice, keys.low, keys.count, answers);
+    visit_stage(filter, test, blocks, 0, keys, answers);
 
     /* Most absent keys stop at the first slice, so the others see only the keys that are left. */
-    for (unsigned index = 1; index < blocks.slices; index++) {
+    for (unsigned slice = 1; slice < blocks.slices; slice++) {
         uint16_t owners[BG_STAGE];
-        uint64_t values[BG_STAGE];
+        uint64_t high[BG_STAGE];
         bool found[BG_STAGE];
-        size_t left = 0;
-        for (size_t i = 0; i < keys.count; i++) {
-            owners[left] = (uint16_t)i;
-            values[left] = keys.high[i];
-            left += answers[i];
-        }
-        if (!left)
-            return;
-        slice = bg_slice_of(blocks, index);
-        bg_draw_many(filter, (bg_hashes){values, values, left}, index, values);
-        kernel->test_values(&slice, values, left, found);
+        size_t left = list_true(answers, keys.count, owners);
+        for (size_t i = 0; i < left; i++)
+            high[i] = keys.high[owners[i]];
+        visit_stage(filter, test, blocks, slice, (bg_hashes){high, high, left}, found);
         for (size_t i = 0; i < left; i++)
             answers[owners[i]] = found[i];
     }

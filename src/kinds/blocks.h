@@ -9,7 +9,6 @@
 
 bg_shape bg_blocks_shape(uint64_t size, unsigned lanes, unsigned slices);
 bg_blocks bg_blocks_of(const bg_table *table);
-bg_slice bg_slice_of(bg_blocks blocks, unsigned index);
 
 /* The smallest shape for `capacity` keys at `rate`. */
 bg_status bg_blocks_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape);
@@ -21,3 +20,7 @@ bg_stats bg_blocks_measure(const bg_filter *filter, const bg_table *table);
 void bg_blocks_add(const bg_filter *filter, const bg_table *table, bg_hashes keys, bool *seen);
 void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_hashes keys,
                            bool *answers);
+
+/* Adds any number of values, already drawn for this slice. */
+void bg_blocks_add_values(const bg_kernel *kernel, bg_blocks blocks, unsigned slice,
+                          const uint64_t *values, size_t count);

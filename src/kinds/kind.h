@@ -8,6 +8,8 @@
 typedef struct bg_hashes {
     const uint64_t *low, *high;
     size_t count;
+    const struct bg_hashes *next; /* the stage that follows, if known, for prefetching */
+    bool was_next;                /* whether this stage was the `next` of the one before */
     const bg_key *unhashed; /* in place of the hashes, for a kind that `rehashes` */
 } bg_hashes;
 

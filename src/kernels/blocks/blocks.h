@@ -1,0 +1,53 @@
+/* The loops over blocks, as the rest of the library calls them. A 64-bit value picks a cache line
+ * of a slice, and bits in that line. */
+#pragma once
+
+#include <bloomgate.h>
+
+/* Equal slices of cache lines, each line holding blocks of `lanes` 64-bit lanes. */
+typedef struct bg_blocks {
+    uint8_t *data;
+    uint64_t lines; /* in a slice */
+    unsigned lanes;
+    unsigned slices;
+} bg_blocks;
+
+/* At most a stage of values to visit in one slice, and no more than that to prefetch meanwhile. */
+typedef struct bg_visit {
+    uint8_t *slice;
+    uint64_t lines;
+    unsigned lanes;
+    const uint64_t *values;
+    size_t count;
+    const uint64_t *upcoming;
+    size_t upcoming_count;
+} bg_visit;
+
+/* Up to this many keys can take the direct way. */
+enum { BG_FEW_KEYS = 64 };
+
+/* The way from a digest straight to its blocks, for calls too small to repay stages. */
+typedef struct bg_direct {
+    const struct bg_direct_loops *loops; /* NULL if the filter has no such way */
+    unsigned add_forms;                  /* the bg_key_form flags with which an add may take it */
+    bool cold;                           /* the blocks outgrow a core's own cache */
+    bg_blocks blocks;
+    uint64_t seed, salt;
+} bg_direct;
+
+typedef struct bg_direct_loops {
+    bg_status (*add_key)(const bg_direct *direct, const void *key, size_t size);
+    bg_status (*add_digest)(const bg_direct *direct, uint64_t digest);
+    bg_status (*add_few)(const bg_direct *direct, const uint64_t *digests, size_t count);
+    bool (*test_key)(const bg_direct *direct, const void *key, size_t size);
+    bool (*test_digest)(const bg_direct *direct, uint64_t digest);
+    bg_status (*test_few)(const bg_direct *direct, const uint64_t *digests, size_t count,
+                          bool *found);
+} bg_direct_loops;
+
+typedef struct bg_block_loops {
+    void (*add)(const bg_visit *visit, bool *unused);
+    void (*test)(const bg_visit *visit, bool *found);
+    void (*test_and_add)(const bg_visit *visit, bool *found);
+    const bg_direct_loops *(*direct_for)(bg_blocks blocks);
+} bg_block_loops;
