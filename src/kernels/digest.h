@@ -40,19 +40,25 @@ BG_INLINE void digest_class(digest_job *job, const uint8_t *members, size_t coun
 }
 
 BG_INLINE void digest_by_class(digest_job job, size_t count, uint64_t seed) {
+    /* The classes' counts share one register: in memory, each key would wait for the one before. */
+    enum { FIELD = 10, FIELD_MASK = (1 << FIELD) - 1, ROW = 32 };
     _Static_assert(BG_STAGE <= 256, "a key's place in its stage fits a byte");
-    uint8_t members[LENGTH_CLASSES][BG_STAGE];
-    uint32_t counts[LENGTH_CLASSES] = {0};
+    uint32_t fields[BG_STAGE];
+    uint8_t members[LENGTH_CLASSES * FIELD * ROW];
+    uint64_t counts = 0;
+    for (size_t i = 0; i < count; i++)
+        fields[i] = (uint32_t)length_class(job.keys[i].size) * FIELD;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        size_t class = length_class(job.keys[i].size);
-        members[class][counts[class]++] = (uint8_t)i;
+        members[fields[i] * ROW + (uint8_t)(counts >> fields[i])] = (uint8_t)i;
+        counts += UINT64_C(1) << fields[i];
     }
-    digest_class(&job, members[0], counts[0], 0, 16, seed);
-    digest_class(&job, members[1], counts[1], 17, 32, seed);
-    digest_class(&job, members[2], counts[2], 33, 64, seed);
-    digest_class(&job, members[3], counts[3], 65, 96, seed);
-    digest_class(&job, members[4], counts[4], 97, LONGEST_SHORT, seed);
-    digest_class(&job, members[5], counts[5], LONGEST_SHORT + 1, SIZE_MAX, seed);
+
+    static const size_t ends[LENGTH_CLASSES + 1] = {0, 17, 33, 65, 97, LONGEST_SHORT + 1, SIZE_MAX};
+#pragma GCC unroll 6
+    for (size_t class = 0; class < LENGTH_CLASSES; class++)
+        digest_class(&job, members + class * FIELD * ROW, counts >> class * FIELD & FIELD_MASK,
+                     ends[class], ends[class + 1] - 1, seed);
 }
 
 static __attribute__((flatten)) void digest_many(const bg_key *keys, size_t count, size_t following,

@@ -14,6 +14,12 @@ bg_blocks bg_blocks_of(const bg_table *table) {
 /* Enough lines in flight to cover the wait for memory. */
 enum { AHEAD = 128 };
 
+/* From the shared cache the wait is shorter, and lines fetched too early crowd each other out. */
+static size_t ahead_for(bg_blocks blocks) {
+    uint64_t size = blocks.lines * BG_LINE_BYTES * blocks.slices;
+    return !bg_is_cold(size) ? 0 : size < (16 << 20) ? AHEAD / 2 : AHEAD;
+}
+
 /* Values for one slice, and the first few of those that will follow them. */
 typedef struct run {
     const uint64_t *values;
@@ -29,17 +35,17 @@ static void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, r
                       bool *found) {
     uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
     bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes};
-    bool cold = bg_is_cold(slice_size * blocks.slices);
-    if (cold && !keys.prefetched)
-        for (size_t i = 0; i < bg_min(keys.count, AHEAD); i++)
+    size_t ahead = ahead_for(blocks);
+    if (!keys.prefetched)
+        for (size_t i = 0; i < bg_min(keys.count, ahead); i++)
             __builtin_prefetch(visit.slice + bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
 
     for (size_t start = 0; start < keys.count; start += visit.count) {
         visit.values = keys.values + start;
-        visit.count = bg_min(keys.count - start, cold ? AHEAD : BG_STAGE);
+        visit.count = bg_min(keys.count - start, ahead ? ahead : BG_STAGE);
         size_t left = keys.count - start - visit.count;
         visit.upcoming = left ? visit.values + visit.count : keys.following;
-        visit.upcoming_count = cold ? bg_min(visit.count, left ? left : keys.following_count) : 0;
+        visit.upcoming_count = ahead ? bg_min(visit.count, left ? left : keys.following_count) : 0;
         visit_values(&visit, found ? found + start : NULL);
     }
 }
@@ -48,8 +54,8 @@ static void visit_stage(const bg_filter *filter, visitor *visit_values, bg_block
                         unsigned slice, bg_hashes keys, bool *found) {
     _Alignas(BG_LINE_BYTES) uint64_t drawn[BG_STAGE], drawn_next[AHEAD];
     run values = {bg_draw_many(filter, keys, slice, drawn), keys.count, keys.was_next};
-    if (keys.next && bg_is_cold(blocks.lines * BG_LINE_BYTES * blocks.slices)) {
-        bg_hashes next = {keys.next->low, keys.next->high, bg_min(keys.next->count, AHEAD)};
+    if (keys.next && ahead_for(blocks)) {
+        bg_hashes next = {keys.next->low, keys.next->high, bg_min(keys.next->count, ahead_for(blocks))};
         values.following = bg_draw_many(filter, next, slice, drawn_next);
         values.following_count = next.count;
     }

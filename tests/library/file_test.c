@@ -1,0 +1,212 @@
+/* Saving, opening and refusing files. */
+#include "support.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char folder[] = "/tmp/bloomgate-test-XXXXXX";
+
+/* Counts the working folder's files, and optionally removes them. */
+static size_t files_here(bool remove_them) {
+    size_t count = 0;
+    DIR *listing = opendir(".");
+    for (struct dirent *entry; (entry = readdir(listing));)
+        if (entry->d_type != DT_DIR && ++count && remove_them)
+            unlink(entry->d_name);
+    closedir(listing);
+    return count;
+}
+
+static void assert_file_holds(const char *path, uint64_t keys) {
+    bg_filter *opened = NULL;
+    assert_ok(bg_open(path, NULL, &opened));
+    assert_holds_range(opened, 0, keys);
+    bg_free(opened);
+}
+
+TEST(every_kind_comes_back_by_every_reader) {
+    for (size_t k = 0; bg_kind_name(k); k++) {
+        bg_options options = {.kind = bg_kind_name(k), .capacity = 5000, .random_seed = true};
+        bg_filter *filter = filled_filter(options, 4000), *read[4];
+        bg_key file = exported(filter);
+        char *unaligned = malloc(file.size + 1);
+        memcpy(unaligned + 1, file.data, file.size);
+        assert_ok(bg_save(filter, "filter.bgf"));
+        assert_ok(bg_open("filter.bgf", NULL, &read[0]));
+        assert_ok(bg_load(file.data, file.size, NULL, &read[1]));
+        assert_ok(bg_view(file.data, file.size, NULL, &read[2]));
+        assert_ok(bg_adopt(unaligned + 1, file.size, NULL, &read[3]));
+        for (size_t i = 0; i < LENGTH(read); i++) {
+            assert_same_file(filter, read[i]);
+            assert_holds_range(read[i], 0, 4000);
+            if (bg_describe(filter).abilities & BG_CAN_ADD) {
+                add_range(read[i], 4000, 5000);
+                assert_holds_range(read[i], 0, 5000);
+            }
+            bg_free(read[i]);
+        }
+
+        /* Neither the file nor the viewed bytes changed. */
+        assert_ok(bg_open("filter.bgf", NULL, &read[0]));
+        assert_ok(bg_view(file.data, file.size, NULL, &read[1]));
+        assert_same_file(read[0], filter);
+        bg_free(read[0]);
+        bg_free(read[1]);
+        free(unaligned);
+        free((void *)file.data);
+        bg_free(filter);
+    }
+}
+
+TEST(every_cut_and_every_changed_byte_is_refused) {
+    for (size_t k = 0; bg_kind_name(k); k++) {
+        bg_filter *filter = filled_filter((bg_options){.kind = bg_kind_name(k), .capacity = 50}, 50);
+        bg_key file = exported(filter);
+        bg_free(filter);
+        uint8_t *bytes = (uint8_t *)file.data;
+        for (size_t at = 0; at < file.size; at++) {
+            if (at > 0)
+                assert_fails(bg_view(bytes, at, NULL, &filter), BG_TRUNCATED, "cut short");
+            uint8_t flip = (uint8_t)(2U << at % 7);
+            bytes[at] ^= flip;
+            bg_status expected = at < 8 ? BG_NOT_A_FILTER : at < 12 ? BG_TOO_NEW : BG_DAMAGED;
+            assert_int_equal(bg_view(bytes, file.size, NULL, &filter), expected);
+            assert_null(filter);
+            bytes[at] ^= flip;
+        }
+        bytes[file.size] = 0;
+        assert_fails(bg_view(bytes, file.size + 1, NULL, &filter), BG_DAMAGED, "follow");
+        free(bytes);
+    }
+}
+
+TEST(each_stretch_is_checked_unless_the_caller_opts_out) {
+    bg_filter *filter = filled_filter((bg_options){.capacity = 3000000}, 1000);
+    bg_key file = exported(filter);
+    bg_free(filter);
+    for (size_t at = 1000; at < file.size; at += 1 << 20) {
+        ((uint8_t *)file.data)[at] ^= 1;
+        assert_fails(bg_view(file.data, file.size, NULL, &filter), BG_DAMAGED, "data");
+        assert_ok(bg_view(file.data, file.size, &(bg_options){.skip_verify = true}, &filter));
+        bg_free(filter);
+        ((uint8_t *)file.data)[at] ^= 1;
+    }
+    free((void *)file.data);
+}
+
+TEST(chunks_make_up_the_file) {
+    bg_filter *filter = filled_filter((bg_options){.kind = "scalable", .capacity = 100}, 2000);
+    bg_key file = exported(filter);
+    char chunk[37];
+    for (size_t at = 0, size = 0; at < file.size; at += size) {
+        size = file.size - at < sizeof chunk ? file.size - at : sizeof chunk;
+        assert_ok(bg_export(filter, at, chunk, size));
+        assert_memory_equal(chunk, (const char *)file.data + at, size);
+    }
+    assert_fails(bg_export(filter, file.size, chunk, 1), BG_INVALID, "end");
+    free((void *)file.data);
+    bg_free(filter);
+}
+
+TEST(the_file_records_the_form_and_type_of_its_keys) {
+    bg_filter *filter = filled_filter((bg_options){.capacity = 100}, 50), *opened = NULL;
+    assert_ok(bg_save(filter, "filter.bgf"));
+    assert_ok(bg_open("filter.bgf", NULL, &opened));
+    assert_ok(bg_check_key_form(opened, BG_INTEGER_KEYS));
+    assert_fails(bg_check_key_form(opened, BG_BYTE_KEYS), BG_MISMATCH, "int64");
+    assert_ok(bg_add(opened, "word", 4));
+    assert_ok(bg_check_key_form(opened, BG_BYTE_KEYS));
+    bg_free(opened);
+
+    assert_ok(bg_open("filter.bgf", &(bg_options){.keys = "int64"}, &opened));
+    assert_true(bg_may_contain(opened, "42", 2));
+    assert_same_file(opened, filter);
+    bg_free(opened);
+    assert_fails(bg_open("filter.bgf", &(bg_options){.keys = "text"}, &opened), BG_MISMATCH, "bytes");
+    bg_free(filter);
+}
+
+static void limit_file_size(rlim_t size) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    limit.rlim_cur = size < limit.rlim_max ? size : limit.rlim_max;
+    setrlimit(RLIMIT_FSIZE, &limit);
+}
+
+static void die_at_once(int signal_number) {
+    (void)signal_number;
+    raise(SIGKILL);
+}
+
+TEST(a_failed_or_killed_save_leaves_the_old_file_and_no_pile) {
+    files_here(true);
+    bg_filter *old = filled_filter((bg_options){.capacity = 100}, 100);
+    bg_filter *large = make_filter((bg_options){.capacity = 100000});
+    assert_ok(bg_save(old, "filter.bgf"));
+
+    for (int crash = 0; crash < 3; crash++) {
+        pid_t child = fork();
+        if (child == 0) {
+            signal(SIGXFSZ, die_at_once);
+            limit_file_size(10000);
+            _exit(bg_save(large, "filter.bgf"));
+        }
+        int how = 0;
+        waitpid(child, &how, 0);
+        assert_true(WIFSIGNALED(how));
+        assert_file_holds("filter.bgf", 100);
+        assert_int_equal(files_here(false), 2);
+    }
+
+    signal(SIGXFSZ, SIG_IGN);
+    limit_file_size(10000);
+    bg_status status = bg_save(large, "filter.bgf");
+    limit_file_size(RLIM_INFINITY);
+    assert_fails(status, BG_IO, "filter.bgf");
+    assert_int_equal(bg_last_error()->system_error, EFBIG);
+    assert_file_holds("filter.bgf", 100);
+    assert_int_equal(files_here(false), 1);
+    bg_free(old);
+    bg_free(large);
+}
+
+TEST(a_save_keeps_links_and_permissions_and_spares_devices) {
+    bg_filter *filter = filled_filter((bg_options){.capacity = 100}, 10);
+    struct stat facts;
+    assert_ok(bg_save(filter, "filter.bgf"));
+    assert_int_equal(chmod("filter.bgf", 0640) | symlink("filter.bgf", "link.bgf"), 0);
+    add_range(filter, 10, 100);
+    assert_ok(bg_save(filter, "link.bgf"));
+    assert_file_holds("filter.bgf", 100);
+    assert_true(stat("filter.bgf", &facts) == 0 && (facts.st_mode & 0777) == 0640);
+
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    assert_fails(bg_save(filter, "pipe"), BG_INVALID, "regular file");
+    assert_fails(bg_save(filter, "missing/filter.bgf"), BG_IO, "No such file");
+    bg_free(filter);
+    assert_fails(bg_open("pipe", NULL, &filter), BG_IO, "pipe");
+    assert_fails(bg_open(".", NULL, &filter), BG_IO, "directory");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_kind_comes_back_by_every_reader),
+        cmocka_unit_test(every_cut_and_every_changed_byte_is_refused),
+        cmocka_unit_test(each_stretch_is_checked_unless_the_caller_opts_out),
+        cmocka_unit_test(chunks_make_up_the_file),
+        cmocka_unit_test(the_file_records_the_form_and_type_of_its_keys),
+        cmocka_unit_test(a_failed_or_killed_save_leaves_the_old_file_and_no_pile),
+        cmocka_unit_test(a_save_keeps_links_and_permissions_and_spares_devices),
+    };
+    if (!mkdtemp(folder) || chdir(folder) != 0)
+        return 1;
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    files_here(true);
+    rmdir(folder);
+    return failures;
+}

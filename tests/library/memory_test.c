@@ -1,0 +1,121 @@
+/* Allocator hooks and limits. Each allocation fails in turn. */
+#include "support.h"
+
+#include <stdatomic.h>
+
+typedef struct budget {
+    atomic_long calls, live;
+    long failing_call;
+} budget;
+
+/* Memory comes back dirty and only 8-aligned, as a host's allocator may give it. */
+static void *allocate(void *context, size_t size) {
+    budget *state = context;
+    if (++state->calls == state->failing_call)
+        return NULL;
+    state->live++;
+    return (char *)memset(malloc(size + 8), 0xa5, size + 8) + 8;
+}
+
+static void release(void *context, void *memory) {
+    ((budget *)context)->live--;
+    free((char *)memory - 8);
+}
+
+enum { KEYS = 3000 };
+
+/* Adds the keys, going on from wherever memory ran out. */
+static void add_all(bg_filter *filter, uint64_t first) {
+    uint64_t keys[RANGE_STEP];
+    fill_range(keys, first, first + KEYS);
+    bg_status status = bg_add_many_u64(filter, keys, KEYS);
+    if (status != BG_OK) {
+        assert_fails(status, BG_NO_MEMORY, "memory");
+        add_range(filter, first + bg_last_error()->key_index, first + KEYS);
+    }
+}
+
+/* Only one allocation fails, so a call that ran out of memory succeeds when it is made again. */
+#define with_retry(call)                                                                           \
+    do {                                                                                           \
+        bg_status first_try = (call);                                                              \
+        if (first_try != BG_OK) {                                                                  \
+            assert_fails(first_try, BG_NO_MEMORY, "memory");                                       \
+            assert_ok(call);                                                                       \
+        }                                                                                          \
+    } while (0)
+
+static void live_a_life(bg_options options) {
+    bg_filter *filter, *copy, *view;
+    with_retry(bg_create(&options, &filter));
+    add_all(filter, 0);
+    with_retry(bg_finish(filter));
+    with_retry(bg_copy(filter, &copy));
+    bg_key file = exported(copy);
+    with_retry(bg_view(file.data, file.size, &options, &view));
+    if (bg_describe(view).abilities & BG_CAN_ADD && !options.fit)
+        add_all(view, KEYS);
+    assert_holds_range(view, 0, KEYS);
+    bg_free(view);
+    bg_free(copy);
+    bg_free(filter);
+    free((void *)file.data);
+}
+
+static void fail_each_allocation(bg_options options) {
+    for (long failing = 1;; failing++) {
+        budget state = {.failing_call = failing};
+        options.allocator = (bg_allocator){allocate, release, &state};
+        live_a_life(options);
+        assert_int_equal(state.live, 0);
+        if (state.calls < failing)
+            return;
+    }
+}
+
+TEST(any_allocation_may_fail_and_nothing_is_lost) {
+    for (size_t k = 0; bg_kind_name(k); k++) {
+        fail_each_allocation((bg_options){.kind = bg_kind_name(k), .capacity = 2 * KEYS});
+        fail_each_allocation((bg_options){.kind = bg_kind_name(k), .fit = true, .concurrent = true});
+    }
+    fail_each_allocation((bg_options){.kind = "scalable", .capacity = 100});
+    fail_each_allocation((bg_options){.kind = "cuckoo", .capacity = 100, .growth = 2});
+}
+
+TEST(a_big_batch_succeeds_without_scratch) {
+    enum { COUNT = 200000 };
+    static uint64_t keys[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        keys[i] = i;
+    budget hooks = {0};
+    bg_filter *filter = make_filter(
+        (bg_options){.capacity = COUNT, .threads = 2, .allocator = {allocate, release, &hooks}});
+    hooks.failing_call = hooks.calls + 1;
+    assert_ok(bg_add_many_u64(filter, keys, COUNT));
+    assert_int_equal(hooks.calls, hooks.failing_call);
+    assert_holds_range(filter, 0, COUNT);
+    bg_free(filter);
+}
+
+TEST(the_memory_limit_covers_creation_growth_and_loading) {
+    bg_options limited = {.capacity = 1000000, .memory_limit = 4096};
+    bg_filter *filter = NULL;
+    assert_fails(bg_create(&limited, &filter), BG_NO_MEMORY, "limit");
+
+    filter = make_filter((bg_options){.kind = "scalable", .capacity = 100, .memory_limit = 4096});
+    uint64_t keys[RANGE_STEP];
+    assert_fails(bg_add_many_u64(filter, keys, fill_range(keys, 0, RANGE_STEP)), BG_NO_MEMORY, "limit");
+    uint64_t taken = bg_last_error()->key_index;
+    assert_in_range(taken, 100, RANGE_STEP);
+    assert_holds_range(filter, 0, taken);
+
+    bg_key file = exported(filter);
+    bg_free(filter);
+    limited.memory_limit = 100;
+    assert_fails(bg_load(file.data, file.size, &limited, &filter), BG_NO_MEMORY, "limit");
+    free((void *)file.data);
+}
+
+RUN_TESTS(cmocka_unit_test(any_allocation_may_fail_and_nothing_is_lost),
+          cmocka_unit_test(a_big_batch_succeeds_without_scratch),
+          cmocka_unit_test(the_memory_limit_covers_creation_growth_and_loading))
