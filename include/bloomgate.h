@@ -274,6 +274,7 @@ typedef struct bg_info {
     uint64_t seed;
     uint32_t hashes;    /* bits, counters or buckets that a key touches in the first table */
     uint32_t hash_bits; /* 64, or 128 where the rate needs them */
+    unsigned threads;   /* cores that a big batch may use */
     size_t tables;      /* layers, generations or shards */
     unsigned abilities; /* bg_ability flags */
     unsigned holds;     /* bg_key_form flags */

@@ -56,7 +56,7 @@ def maven(*coordinates: str) -> str:
         folder = _folder("maven", coordinate)
         if not any(folder.glob("*.jar")):
             artifact = f"-Dartifact={coordinate}"
-            _run("mvn", "-Bq", "dependency:copy", artifact, f"-DoutputDirectory={folder}")
+            _run("mvn", "-B", "-q", "dependency:copy", artifact, f"-DoutputDirectory={folder}")
         jars += map(str, folder.glob("*.jar"))
     return os.pathsep.join(jars)
 
@@ -66,7 +66,9 @@ def cargo_install(crate: str) -> Path:
     _need("cargo", "cargo")
     root = _folder("cargo", crate)
     if not (root / "bin" / crate).exists():
-        _run("env", "RUSTFLAGS=-Ctarget-cpu=native", "cargo", "install", "-q", "--root", root, crate)
+        _run(
+            "env", "RUSTFLAGS=-Ctarget-cpu=native", "cargo", "install", "-q", "--root", root, crate
+        )
     return root / "bin" / crate
 
 

@@ -124,7 +124,8 @@ contender<Key> ours(size_t capacity, double rate, size_t batch, unsigned threads
             },
             [=](const Key *keys, size_t count, bool *answers) {
                 if (batch == 1)
-                    std::transform(keys, keys + count, answers, [f](Key k) { return has_one(f, k); });
+                    std::transform(keys, keys + count, answers,
+                                   [f](Key k) { return has_one(f, k); });
                 else
                     in_batches(count, batch,
                                [=](size_t i, size_t n) { has_many(f, keys + i, n, answers + i); });
@@ -158,15 +159,15 @@ void enter_boost(std::vector<contender<typename Keys::key>> &field, const char *
                                 [&](Key key) { return boost.may_contain(key); });
              else
                  in_batches(count, batch, [&](size_t i, size_t n) {
-                     boost.may_contain(keys + i, keys + i + n,
-                                       [out = answers + i](const Key &, bool found) mutable {
-                                           *out++ = found;
-                                       });
+                     boost.may_contain(
+                         keys + i, keys + i + n,
+                         [out = answers + i](const Key &, bool found) mutable { *out++ = found; });
                  });
          }});
 }
 
-template <class Keys> auto enter_all(size_t count, double rate, const std::vector<size_t> &batches) {
+template <class Keys>
+auto enter_all(size_t count, double rate, const std::vector<size_t> &batches) {
     using boost::bloom::fast_multiblock32, boost::bloom::fast_multiblock64;
     std::vector<contender<typename Keys::key>> field;
     for (size_t batch : batches) {
@@ -231,7 +232,8 @@ void race(size_t count, double rate, int rounds, const std::vector<size_t> &batc
     });
     for (auto &next : field)
         std::printf(R"({"name": "%s", "batch": %zu, "bits": %.2f, "rate": %.3g, )"
-                    R"("add": %.3f, "absent": %.3f, "half": %.3f})" "\n",
+                    R"("add": %.3f, "absent": %.3f, "half": %.3f})"
+                    "\n",
                     next.name.c_str(), next.batch, next.bits / count,
                     double(next.false_positives) / count / rounds, median(next.times[ADD]),
                     median(next.times[ABSENT]), median(next.times[HALF]));

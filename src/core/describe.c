@@ -19,6 +19,7 @@ bg_info bg_describe(const bg_filter *filter) {
         .bytes = bg_table_bytes(filter),
         .seed = filter->seed,
         .hash_bits = filter->wide ? 128 : 64,
+        .threads = filter->runtime.threads,
         .tables = filter->table_count,
         .abilities = bg_abilities(filter->kind) | (filter->format->write ? BG_CAN_SAVE : 0),
         .holds = filter->holds,

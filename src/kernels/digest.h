@@ -56,7 +56,7 @@ BG_INLINE void digest_by_class(digest_job job, size_t count, uint64_t seed) {
 
     static const size_t ends[LENGTH_CLASSES + 1] = {0, 17, 33, 65, 97, LONGEST_SHORT + 1, SIZE_MAX};
 #pragma GCC unroll 6
-    for (size_t class = 0; class < LENGTH_CLASSES; class++)
+    for (size_t class = 0; class < LENGTH_CLASSES; class ++)
         digest_class(&job, members + class * FIELD * ROW, counts >> class * FIELD & FIELD_MASK,
                      ends[class], ends[class + 1] - 1, seed);
 }
@@ -75,9 +75,8 @@ static __attribute__((flatten)) void digest_many(const bg_key *keys, size_t coun
 
 static void digest_high_many(const bg_key *keys, size_t count, uint64_t seed, uint64_t *digests) {
     for (size_t i = 0; i < count; i++)
-        digests[i] = keys[i].size == 8
-                         ? 0
-                         : XXH3_128bits_withSeed(keys[i].data, keys[i].size, ~seed).high64;
+        digests[i] =
+            keys[i].size == 8 ? 0 : XXH3_128bits_withSeed(keys[i].data, keys[i].size, ~seed).high64;
 }
 
 static void mix_many(const uint64_t *values, uint64_t offset, size_t count, uint64_t *mixed) {

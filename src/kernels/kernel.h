@@ -11,7 +11,8 @@ typedef struct bg_kernel {
 
     /* The low and the high half of each key's digest. At most a stage; `following` more keys lie
      * after it, and some are prefetched. */
-    void (*digest_many)(const bg_key *keys, size_t count, size_t following, uint64_t seed, uint64_t *digests);
+    void (*digest_many)(const bg_key *keys, size_t count, size_t following, uint64_t seed,
+                        uint64_t *digests);
     void (*digest_high_many)(const bg_key *keys, size_t count, uint64_t seed, uint64_t *digests);
 
     /* mixed[i] = bg_mix(values[i] + offset). The two arrays may be the same. */
@@ -21,6 +22,7 @@ typedef struct bg_kernel {
     uint64_t (*checksum)(const void *bytes, size_t size, uint64_t seed);
 
     const bg_block_loops *blocks;
+    const struct bg_counting_loops *counting;
     const struct bg_cuckoo_loops *cuckoo;
     const struct bg_ribbon_loops *ribbon;
 } bg_kernel;

@@ -1,10 +1,14 @@
 /* Compiles every loop for the instruction set of the file that includes this. */
 #pragma once
 
-#include "kernels/cuckoo/loops.h"
 #include "kernels/blocks/loops.h"
+#include "kernels/cuckoo/loops.h"
 #include "kernels/digest.h"
 #include "kernels/ribbon/loops.h"
 
 #define BG_KERNEL(kernel_name)                                                                     \
-    { .name = (kernel_name), .digest_many = digest_many, .digest_high_many = digest_high_many, .mix_many = mix_many, .count_bits = count_bits, .checksum = checksum, .blocks = &block_loops, .cuckoo = &cuckoo_loops, .ribbon = &ribbon_loops }
+    {                                                                                              \
+        .name = (kernel_name), .digest_many = digest_many, .digest_high_many = digest_high_many,   \
+        .mix_many = mix_many, .count_bits = count_bits, .checksum = checksum,                      \
+        .blocks = &block_loops, .cuckoo = &cuckoo_loops, .ribbon = &ribbon_loops                   \
+    }

@@ -69,6 +69,23 @@ static bool claim(uint8_t *data, const uint64_t *bits, size_t stride, size_t pro
     return set_bit(data, deciding, atomic);
 }
 
+/* With no other thread, a key can set every bit without a branch, while later keys' bits arrive. */
+static void claim_alone(const bg_table *table, const uint64_t *bits, size_t count, bool *seen) {
+    uint8_t *data = table->data;
+    size_t probes = table->shape.probes, ahead = bg_min(count, 1 + 2 * PREFETCH_AHEAD / probes);
+    for (size_t probe = 0; probe < probes; probe++)
+        prefetch_all(table, bits + probe * count, ahead);
+    for (size_t i = 0; i < count; i++) {
+        size_t later = bg_min(i + ahead, count - 1);
+        bool all_set = true;
+        for (size_t row = 0; row < probes * count; row += count) {
+            __builtin_prefetch(&data[bits[row + later] / 8]);
+            all_set &= set_bit(data, bits[row + i], false);
+        }
+        seen[i] = all_set;
+    }
+}
+
 static void test_and_add(const bg_filter *filter, const bg_table *table, bg_locate *locate,
                          walk *state, size_t count, bool *seen) {
     uint64_t bits[CLAIM_BITS];
@@ -78,6 +95,10 @@ static void test_and_add(const bg_filter *filter, const bg_table *table, bg_loca
         for (unsigned probe = 0; probe < probes; probe++)
             locate(filter, &table->shape, probe, state->low + start, state->high + start, group,
                    bits + probe * group);
+        if (!bg_is_shared(filter)) {
+            claim_alone(table, bits, group, seen + start);
+            continue;
+        }
         prefetch_all(table, bits, probes * group);
         for (size_t i = 0; i < group; i++)
             seen[start + i] = claim(table->data, bits + i, group, probes, bg_is_shared(filter));

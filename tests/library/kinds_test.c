@@ -249,7 +249,7 @@ TEST(a_fitted_filter_takes_its_capacity_from_its_keys) {
         assert_ok(bg_finish(filter));
         assert_holds_range(filter, 0, 3000);
         assert_rate_holds(filter, 0.011, 20000);
-        if (!(abilities_of(kind) & BG_CAN_COUNT))
+        if (!(abilities_of(kind) & (BG_CAN_COUNT | BG_CAN_FORGET)))
             assert_int_equal(bg_describe(filter).capacity, 3000);
         bg_free(filter);
     }

@@ -34,11 +34,13 @@ BG_INLINE void visit_lines(bg_visit visit, unsigned action, bool *found) {
 #pragma GCC unroll 2
     for (; i < visit.upcoming_count; i++) {
         __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[i]));
-        visit_line(line_of(visit.slice, visit.lines, visit.values[i]), &patterns[i], action, found, i);
+        visit_line(line_of(visit.slice, visit.lines, visit.values[i]), &patterns[i], action, found,
+                   i);
     }
 #pragma GCC unroll 4
     for (; i < visit.count; i++)
-        visit_line(line_of(visit.slice, visit.lines, visit.values[i]), &patterns[i], action, found, i);
+        visit_line(line_of(visit.slice, visit.lines, visit.values[i]), &patterns[i], action, found,
+                   i);
 }
 
 static void add_values(const bg_visit *visit, bool *unused) { visit_lines(*visit, SET, unused); }
@@ -70,13 +72,16 @@ BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64
     uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
         for (size_t i = 0; i < count; i++)
-            values[slice][i] = slice ? bg_draw(0, values[0][i], slice) : bg_mix(digests[i] + direct->salt);
+            values[slice][i] =
+                slice ? bg_draw(0, values[0][i], slice) : bg_mix(digests[i] + direct->salt);
         for (size_t i = 0; direct->cold && i < count; i++)
-            __builtin_prefetch(line_of(blocks.data + slice * slice_size, blocks.lines, values[slice][i]));
+            __builtin_prefetch(
+                line_of(blocks.data + slice * slice_size, blocks.lines, values[slice][i]));
     }
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
         bool in_slice[BG_FEW_KEYS];
-        bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes, values[slice], count};
+        bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes,
+                          values[slice], count};
         visit_lines(visit, action, slice ? in_slice : found);
         for (size_t i = 0; slice && action & TEST && i < count; i++)
             found[i] &= in_slice[i];
@@ -84,32 +89,35 @@ BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64
 }
 
 /* A set of direct loops, in which the compiler knows the lanes and slices if they are constants. */
-#define DIRECT_LOOPS(name, lane_count, slice_count) \
-    BG_INLINE bg_blocks name##_blocks(const bg_direct *direct) { \
-        return (bg_blocks){direct->blocks.data, direct->blocks.lines, lane_count, slice_count}; \
-    } \
-    BG_INLINE bg_status name##_add_digest(const bg_direct *direct, uint64_t digest) { \
-        visit_digest(direct, name##_blocks(direct), digest, SET); \
-        return BG_OK; \
-    } \
-    BG_INLINE bool name##_test_digest(const bg_direct *direct, uint64_t digest) { \
-        return visit_digest(direct, name##_blocks(direct), digest, TEST); \
-    } \
-    static bg_status name##_add_key(const bg_direct *direct, const void *key, size_t size) { \
-        return name##_add_digest(direct, digest_of(key, size, direct->seed)); \
-    } \
-    static bool name##_test_key(const bg_direct *direct, const void *key, size_t size) { \
-        return name##_test_digest(direct, digest_of(key, size, direct->seed)); \
-    } \
-    static bg_status name##_add_few(const bg_direct *direct, const uint64_t *digests, size_t count) { \
-        visit_few(direct, name##_blocks(direct), digests, count, SET, NULL); \
-        return BG_OK; \
-    } \
-    static bg_status name##_test_few(const bg_direct *direct, const uint64_t *digests, size_t count, bool *found) { \
-        visit_few(direct, name##_blocks(direct), digests, count, TEST, found); \
-        return BG_OK; \
-    } \
-    static const bg_direct_loops name = {name##_add_key, name##_add_digest, name##_add_few, name##_test_key, name##_test_digest, name##_test_few}
+#define DIRECT_LOOPS(name, lane_count, slice_count)                                                \
+    BG_INLINE bg_blocks name##_blocks(const bg_direct *direct) {                                   \
+        return (bg_blocks){direct->blocks.data, direct->blocks.lines, lane_count, slice_count};    \
+    }                                                                                              \
+    BG_INLINE bg_status name##_add_digest(const bg_direct *direct, uint64_t digest) {              \
+        visit_digest(direct, name##_blocks(direct), digest, SET);                                  \
+        return BG_OK;                                                                              \
+    }                                                                                              \
+    BG_INLINE bool name##_test_digest(const bg_direct *direct, uint64_t digest) {                  \
+        return visit_digest(direct, name##_blocks(direct), digest, TEST);                          \
+    }                                                                                              \
+    static bg_status name##_add_key(const bg_direct *direct, const void *key, size_t size) {       \
+        return name##_add_digest(direct, digest_of(key, size, direct->seed));                      \
+    }                                                                                              \
+    static bool name##_test_key(const bg_direct *direct, const void *key, size_t size) {           \
+        return name##_test_digest(direct, digest_of(key, size, direct->seed));                     \
+    }                                                                                              \
+    static bg_status name##_add_few(const bg_direct *direct, const uint64_t *digests,              \
+                                    size_t count) {                                                \
+        visit_few(direct, name##_blocks(direct), digests, count, SET, NULL);                       \
+        return BG_OK;                                                                              \
+    }                                                                                              \
+    static bg_status name##_test_few(const bg_direct *direct, const uint64_t *digests,             \
+                                     size_t count, bool *found) {                                  \
+        visit_few(direct, name##_blocks(direct), digests, count, TEST, found);                     \
+        return BG_OK;                                                                              \
+    }                                                                                              \
+    static const bg_direct_loops name = {name##_add_key,  name##_add_digest,  name##_add_few,      \
+                                         name##_test_key, name##_test_digest, name##_test_few}
 
 DIRECT_LOOPS(one_line, 8, 1);
 DIRECT_LOOPS(two_lines, 8, 2);
@@ -121,4 +129,5 @@ static const bg_direct_loops *direct_for(bg_blocks blocks) {
     return blocks.slices == 1 ? &one_line : &two_lines;
 }
 
-static const bg_block_loops block_loops = {add_values, test_values, test_and_add_values, direct_for};
+static const bg_block_loops block_loops = {add_values, test_values, test_and_add_values,
+                                           direct_for};
