@@ -1,51 +1,74 @@
 /* Splitting text into lines, in two steps that each run almost without branches. */
 #include "chunk.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
 #endif
 
-enum { BLOCK = 64, STRETCH = 4096, GROUP = 4 };
+enum { BLOCK = 64, STRETCH = 4096, GROUP = 3 };
 
-/* A bit for each of 16 bytes that equals `wanted`. */
-static inline uint64_t match_16(const char *bytes, char wanted) {
-#ifdef __SSE2__
-    __m128i loaded = _mm_loadu_si128((const __m128i *)bytes);
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(loaded, _mm_set1_epi8(wanted)));
-#else
+/* A bit for each byte of the block that equals `wanted`. */
+typedef uint64_t block_matcher(const char *block, char wanted);
+
+static inline uint64_t match_portable(const char *block, char wanted) {
     typedef unsigned char byte_vector __attribute__((vector_size(16)));
     typedef uint64_t word_vector __attribute__((vector_size(16)));
     const byte_vector bit = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
     const uint64_t sum_bytes = 0x0101010101010101;
-    byte_vector loaded;
-    memcpy(&loaded, bytes, sizeof loaded);
-    word_vector bits = (word_vector)((byte_vector)(loaded == (unsigned char)wanted) & bit);
-    return bits[0] * sum_bytes >> 56 | bits[1] * sum_bytes >> 56 << 8;
-#endif
+    uint64_t mask = 0;
+    for (size_t at = 0; at < BLOCK; at += sizeof(byte_vector)) {
+        byte_vector loaded;
+        memcpy(&loaded, block + at, sizeof loaded);
+        word_vector bits = (word_vector)((byte_vector)(loaded == (unsigned char)wanted) & bit);
+        mask |= (bits[0] * sum_bytes >> 56 | bits[1] * sum_bytes >> 56 << 8) << at;
+    }
+    return mask;
 }
 
-static size_t find_terminators(const char *text, size_t size, char terminator,
-                               uint16_t offsets[STRETCH + GROUP]) {
+__attribute__((always_inline)) static inline size_t
+find_with(block_matcher *match, const char *text, size_t size, char wanted, uint16_t *offsets) {
     size_t count = 0, at = 0;
     for (; at + BLOCK <= size; at += BLOCK) {
-        const char *block = text + at;
-        uint64_t mask = match_16(block, terminator) | match_16(block + 16, terminator) << 16 |
-                        match_16(block + 32, terminator) << 32 |
-                        match_16(block + 48, terminator) << 48;
+        uint64_t mask = match(text + at, wanted);
+        uint16_t *next = offsets + count;
+        count += (size_t)__builtin_popcountll(mask);
         /* Whole groups, needed or not: a loop that ran once a match would be mispredicted. */
         do {
-#pragma GCC unroll 4
-            for (int i = 0; i < GROUP; i++) {
-                offsets[count] = (uint16_t)(at + (size_t)__builtin_ctzll(mask | 1ULL << 63));
-                count += mask != 0;
-                mask &= mask - 1;
-            }
+#pragma GCC unroll GROUP
+            for (int i = 0; i < GROUP; i++, mask &= mask - 1)
+                *next++ = (uint16_t)(at + (size_t)__builtin_ctzll(mask | 1ULL << 63));
         } while (mask);
     }
     for (; at < size; at++)
-        if (text[at] == terminator)
+        if (text[at] == wanted)
             offsets[count++] = (uint16_t)at;
     return count;
+}
+
+#ifdef __x86_64__
+#define AVX2 __attribute__((target("avx2,bmi,popcnt")))
+
+AVX2 static inline uint64_t match_avx2(const char *block, char wanted) {
+    const __m256i *halves = (const __m256i *)block, pattern = _mm256_set1_epi8(wanted);
+    uint32_t low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), pattern));
+    uint32_t high =
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), pattern));
+    return (uint64_t)high << 32 | low;
+}
+
+AVX2 static size_t find_avx2(const char *text, size_t size, char wanted, uint16_t *offsets) {
+    return find_with(match_avx2, text, size, wanted, offsets);
+}
+#endif
+
+/* A short stretch takes the portable code on every CPU, which keeps that code tested. */
+static size_t find_terminators(const char *text, size_t size, char terminator,
+                               uint16_t offsets[STRETCH + GROUP]) {
+#ifdef __x86_64__
+    if (size == STRETCH && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
+        return find_avx2(text, STRETCH, terminator, offsets);
+#endif
+    return find_with(match_portable, text, size, terminator, offsets);
 }
 
 void chunk_split_lines(chunk *self, bool keep_empty) {
