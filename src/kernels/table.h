@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/blocks/loops.h"
+#include "kernels/counting/loops.h"
 #include "kernels/cuckoo/loops.h"
 #include "kernels/digest.h"
 #include "kernels/ribbon/loops.h"
@@ -10,5 +11,6 @@
     {                                                                                              \
         .name = (kernel_name), .digest_many = digest_many, .digest_high_many = digest_high_many,   \
         .mix_many = mix_many, .count_bits = count_bits, .checksum = checksum,                      \
-        .blocks = &block_loops, .cuckoo = &cuckoo_loops, .ribbon = &ribbon_loops                   \
+        .blocks = &block_loops, .counting = &counting_loops, .cuckoo = &cuckoo_loops,              \
+        .ribbon = &ribbon_loops                                                                    \
     }

@@ -1,25 +1,26 @@
-/* `counting`: `probes` equal slices of cache lines. A line is eight 64-bit lanes of sixteen 4-bit
- * counters. In each slice a key picks one line, and one counter in each of its lanes. A counter
- * that reaches 15 has lost count, so it stays there. */
+/* `counting`: equal slices of cache lines. In each slice a key picks one line, and eight 4-bit
+ * counters in it. A counter that reaches 15 has lost count, so it stays there. */
+#include "kernels/counting/counting.h"
 #include "kinds/counters.h"
 #include "kinds/model.h"
 
 #include <math.h>
 
-enum { LANES = 8, COUNTER_BITS = 4, LANE_COUNTERS = 16, LINE_COUNTERS = 128, STUCK = 15 };
-enum { MAX_SLICES = 16 };
+enum { LANE_COUNTERS = 16, LINE_COUNTERS = 128, MAX_SLICES = 16 };
 
 static const uint64_t LOW_BITS = UINT64_C(0x1111111111111111); /* of each counter in a lane */
 
+static uint64_t slices_of(const bg_shape *shape) { return shape->probes / BG_COUNTER_LANES; }
+
 static uint64_t slice_lines(const bg_shape *shape) {
-    return shape->size / BG_LINE_BYTES / shape->probes;
+    return shape->size / BG_LINE_BYTES / slices_of(shape);
 }
 
 static bg_shape shape_of(uint64_t lines, uint64_t slices, uint64_t capacity) {
     return (bg_shape){.size = lines * slices * BG_LINE_BYTES,
                       .cells = lines * slices * LINE_COUNTERS,
-                      .cell_bits = COUNTER_BITS,
-                      .probes = slices,
+                      .cell_bits = BG_COUNTER_BITS,
+                      .probes = slices * BG_COUNTER_LANES,
                       .capacity = capacity};
 }
 
@@ -29,8 +30,8 @@ static bg_shape shape_of(uint64_t lines, uint64_t slices, uint64_t capacity) {
  * how many are not. This allows for the uneven load of lines. */
 static double slice_rate(double lines, double keys) {
     double rate = 0, signed_ways = 1, misses_all = 1;
-    for (int empty = 1; empty <= LANES; empty++) {
-        signed_ways *= -(double)(LANES + 1 - empty) / empty;
+    for (int empty = 1; empty <= BG_COUNTER_LANES; empty++) {
+        signed_ways *= -(double)(BG_COUNTER_LANES + 1 - empty) / empty;
         misses_all *= 1 - 1.0 / LANE_COUNTERS;
         rate += signed_ways * expm1(keys * log1p((misses_all - 1) / lines));
     }
@@ -38,7 +39,7 @@ static double slice_rate(double lines, double keys) {
 }
 
 static double shape_rate(const bg_filter *filter, const bg_shape *shape, double keys) {
-    double rate = pow(slice_rate((double)slice_lines(shape), keys), (double)shape->probes);
+    double rate = pow(slice_rate((double)slice_lines(shape), keys), (double)slices_of(shape));
     return fmin(rate + bg_collision_rate(filter, keys), 1);
 }
 
@@ -75,15 +76,18 @@ static bool is_valid(const bg_filter *filter) {
     if (filter->table_count != 1)
         return false;
     const bg_shape *shape = &filter->tables->shape;
-    return shape->probes >= 1 && shape->probes <= MAX_SLICES && shape->size > 0 &&
-           shape->size % (shape->probes * BG_LINE_BYTES) == 0 &&
-           shape->cells == shape->size / BG_LINE_BYTES * LINE_COUNTERS &&
-           shape->cell_bits == COUNTER_BITS;
+    uint64_t slices = slices_of(shape);
+    if (slices == 0 || slices > MAX_SLICES)
+        return false;
+    bg_shape right = shape_of(slice_lines(shape), slices, shape->capacity);
+    return shape->size > 0 && shape->size == right.size && shape->cells == right.cells &&
+           shape->cell_bits == right.cell_bits && shape->probes == right.probes;
 }
 
-static unsigned counters_in_use(uint64_t lane) {
-    lane |= lane >> 2;
-    return (unsigned)__builtin_popcountll((lane | lane >> 1) & LOW_BITS);
+/* The low bit of each counter that is not zero. */
+static uint64_t in_use(uint64_t counters) {
+    counters |= counters >> 2;
+    return (counters | counters >> 1) & LOW_BITS;
 }
 
 static bg_stats measure(const bg_filter *filter) {
@@ -91,18 +95,18 @@ static bg_stats measure(const bg_filter *filter) {
     const uint8_t *lane = filter->tables->data;
     uint64_t lines = slice_lines(shape), used = 0;
     double rate = 1;
-    for (uint64_t slice = 0; slice < shape->probes; slice++) {
+    for (uint64_t slice = 0; slice < slices_of(shape); slice++) {
         double hits = 0;
         for (uint64_t line = 0; line < lines; line++) {
             uint64_t ways = 1;
-            for (int i = 0; i < LANES; i++, lane += sizeof(uint64_t)) {
-                unsigned in_use = counters_in_use(bg_load64(lane));
-                used += in_use;
-                ways *= in_use;
+            for (int i = 0; i < BG_COUNTER_LANES; i++, lane += sizeof(uint64_t)) {
+                unsigned in_lane = (unsigned)__builtin_popcountll(in_use(bg_load64(lane)));
+                used += in_lane;
+                ways *= in_lane;
             }
             hits += (double)ways;
         }
-        rate *= hits / (double)lines / pow(LANE_COUNTERS, LANES);
+        rate *= hits / (double)lines / pow(LANE_COUNTERS, BG_COUNTER_LANES);
     }
 
     /* Each lane of each slice takes one throw a key. */
@@ -117,97 +121,89 @@ static bg_stats measure(const bg_filter *filter) {
 }
 
 static void describe(const bg_filter *filter, bg_info *info) {
-    info->max_count = STUCK;
-    info->hashes = (uint32_t)filter->tables->shape.probes * LANES;
+    (void)filter;
+    info->max_count = BG_STUCK_COUNTER;
 }
 
 /* ---- Keys ---- */
 
-/* A key's place in one slice: its line, and four bits for each lane that pick a counter. */
-typedef struct spots {
-    uint8_t *line[BG_STAGE];
-    uint32_t picks[BG_STAGE];
-} spots;
+static const bg_counting_loops *loops(const bg_filter *filter) {
+    return filter->runtime.kernel->counting;
+}
 
-static void locate(const bg_table *table, uint64_t slice, bg_hashes keys, spots *at) {
-    uint64_t lines = slice_lines(&table->shape);
-    uint8_t *start = table->data + slice * lines * BG_LINE_BYTES;
-    for (size_t i = 0; i < keys.count; i++) {
-        uint64_t draw = bg_draw(keys.low[i], keys.high[i], slice);
-        at->line[i] = start + bg_reduce(draw, lines) * BG_LINE_BYTES;
-        at->picks[i] = (uint32_t)draw;
-        __builtin_prefetch(at->line[i]);
+/* Runs a loop over one slice, which meanwhile prefetches for the next stage. */
+static void visit_slice(const bg_filter *filter, bg_counter_loop *loop, uint64_t slice,
+                        bg_hashes keys, uint32_t *counters) {
+    const bg_table *table = filter->tables;
+    uint64_t lines = slice_lines(&table->shape), drawn[BG_STAGE], drawn_next[BG_STAGE];
+    bg_visit visit = {table->data + slice * lines * BG_LINE_BYTES, lines, BG_COUNTER_LANES,
+                      bg_draw_many(filter, keys, slice, drawn), keys.count};
+    if (bg_is_cold(table->shape.size)) {
+        for (size_t i = 0; !keys.was_next && i < keys.count; i++)
+            __builtin_prefetch(visit.slice + bg_reduce(visit.values[i], lines) * BG_LINE_BYTES);
+        if (keys.next) {
+            visit.upcoming = bg_draw_many(filter, *keys.next, slice, drawn_next);
+            visit.upcoming_count = keys.next->count;
+        }
     }
+    loop(&visit, counters);
 }
 
-static unsigned shift_in(uint32_t picks, size_t lane) {
-    return (picks >> lane * COUNTER_BITS & (LANE_COUNTERS - 1)) * COUNTER_BITS;
+/* Turns to false the answers for keys that have a counter at zero. */
+static void rule_out(const uint32_t *counters, size_t count, bool *answers) {
+    for (size_t i = 0; i < count; i++)
+        answers[i] &= (uint32_t)in_use(counters[i]) == (uint32_t)LOW_BITS;
 }
 
-static uint64_t least_counter(const uint8_t *line, uint32_t picks) {
-    uint64_t least = STUCK;
-    for (size_t i = 0; i < LANES; i++)
-        least = bg_min(least, bg_load64(line + i * 8) >> shift_in(picks, i) & STUCK);
-    return least;
-}
-
-/* `step` is 1, or -1 as it wraps. */
-static void step_counters(uint8_t *line, uint32_t picks, uint64_t step) {
-    for (size_t i = 0; i < LANES; i++) {
-        uint64_t lane = bg_load64(line + i * 8);
-        unsigned shift = shift_in(picks, i);
-        bg_store64(line + i * 8, lane + (((lane >> shift & STUCK) != STUCK) * step << shift));
+static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    uint32_t counters[BG_STAGE];
+    memset(answers, true, keys.count);
+    for (uint64_t slice = 0; slice < slices_of(&filter->tables->shape); slice++) {
+        visit_slice(filter, loops(filter)->read, slice, keys, counters);
+        rule_out(counters, keys.count, answers);
     }
 }
 
 static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
-    spots at;
+    uint32_t counters[BG_STAGE];
     for (size_t i = 0; i < keys.count; i++)
-        times[i] = STUCK;
-    for (uint64_t slice = 0; slice < filter->tables->shape.probes; slice++) {
-        locate(filter->tables, slice, keys, &at);
+        times[i] = BG_STUCK_COUNTER;
+    for (uint64_t slice = 0; slice < slices_of(&filter->tables->shape); slice++) {
+        visit_slice(filter, loops(filter)->read, slice, keys, counters);
         for (size_t i = 0; i < keys.count; i++)
-            times[i] = bg_min(times[i], least_counter(at.line[i], at.picks[i]));
+            for (unsigned lane = 0; lane < BG_COUNTER_LANES; lane++)
+                times[i] =
+                    bg_min(times[i], counters[i] >> lane * BG_COUNTER_BITS & BG_STUCK_COUNTER);
     }
-}
-
-static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
-    uint64_t times[BG_STAGE];
-    count(filter, keys, times);
-    for (size_t i = 0; i < keys.count; i++)
-        answers[i] = times[i] != 0;
 }
 
 static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
-    spots at;
+    bg_shape *shape = &filter->tables->shape;
+    uint32_t counters[BG_STAGE];
     if (seen)
         memset(seen, true, keys.count);
-    for (uint64_t slice = 0; slice < filter->tables->shape.probes; slice++) {
-        locate(filter->tables, slice, keys, &at);
-        for (size_t i = 0; i < keys.count; i++) {
-            if (seen)
-                seen[i] &= least_counter(at.line[i], at.picks[i]) != 0;
-            step_counters(at.line[i], at.picks[i], 1);
-        }
+    for (uint64_t slice = 0; slice < slices_of(shape); slice++) {
+        visit_slice(filter, loops(filter)->raise, slice, keys, seen ? counters : NULL);
+        if (seen)
+            rule_out(counters, keys.count, seen);
     }
-    filter->tables->shape.total = bg_add_or_stick(filter->tables->shape.total, keys.count);
+    shape->total = bg_add_or_stick(shape->total, keys.count);
     return BG_OK;
 }
 
-/* Key by key, so that a refused key leaves every slice alone. */
+/* Key by key, since one remove can make the next key absent. */
 static bg_status remove_keys(bg_filter *filter, bg_hashes keys) {
     bg_shape *shape = &filter->tables->shape;
+    bool present[BG_STAGE];
+    if (bg_is_cold(shape->size))
+        may_contain(filter, keys, present); /* only to fetch all their lines at once */
     for (size_t i = 0; i < keys.count; i++) {
         bg_hashes key = {keys.low + i, keys.high + i, 1};
-        bool present;
-        may_contain(filter, key, &present);
-        if (!present || shape->total == 0)
+        may_contain(filter, key, present);
+        if (!present[0] || shape->total == 0)
             return bg_fail_at(bg_fail(BG_ABSENT, "a key to remove is not in the filter"), i);
-        for (uint64_t slice = 0; slice < shape->probes; slice++) {
-            spots at;
-            locate(filter->tables, slice, key, &at);
-            step_counters(at.line[0], at.picks[0], UINT64_MAX);
-        }
+        for (uint64_t slice = 0; slice < slices_of(shape); slice++)
+            visit_slice(filter, loops(filter)->lower, slice, key, NULL);
         shape->total--;
     }
     return BG_OK;
@@ -217,14 +213,15 @@ static bg_status remove_keys(bg_filter *filter, bg_hashes keys) {
 static uint64_t add_lanes(uint64_t a, uint64_t b) {
     uint64_t tops = LOW_BITS << 3, low_sum = (a & ~tops) + (b & ~tops);
     uint64_t overflows = ((a & b) | ((a | b) & low_sum)) & tops;
-    return low_sum | ((a | b) & tops) | (overflows >> 3) * STUCK;
+    return low_sum | ((a | b) & tops) | (overflows >> 3) * BG_STUCK_COUNTER;
 }
 
 static bg_status unite(bg_filter *filter, const bg_filter *other) {
     bg_table *ours = filter->tables;
     const bg_table *theirs = other->tables;
     for (size_t i = 0; i < ours->shape.size; i += sizeof(uint64_t))
-        bg_store64(ours->data + i, add_lanes(bg_load64(ours->data + i), bg_load64(theirs->data + i)));
+        bg_store64(ours->data + i,
+                   add_lanes(bg_load64(ours->data + i), bg_load64(theirs->data + i)));
     ours->shape.total = bg_add_or_stick(ours->shape.total, theirs->shape.total);
     return BG_OK;
 }

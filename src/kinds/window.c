@@ -130,7 +130,8 @@ static void add_in_period(bg_filter *filter, bg_hashes keys, bool *seen) {
 static void add_by_count(bg_filter *filter, bg_hashes keys, bool *seen) {
     for (size_t done = 0; done < keys.count;) {
         uint64_t room = filter->capacity - generation(filter, filter->extra[PERIOD])->shape.total;
-        bg_hashes part = {keys.low + done, keys.high + done, bg_min(keys.count - done, room)};
+        bg_hashes part = {keys.low + done, keys.high + done, bg_min(keys.count - done, room),
+                          keys.next, keys.was_next};
         add_in_period(filter, part, seen ? seen + done : NULL);
         if (part.count == room)
             advance(filter, 1);

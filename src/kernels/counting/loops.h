@@ -1,8 +1,8 @@
 /* The hot loops of `counting`, which each kernel compiles for its own instruction set. */
 #pragma once
 
+#include "kernels/blocks/loops.h"
 #include "kernels/counting/counting.h"
-#include "kernels/loops.h"
 
 /* A whole line would suit AVX-512 a little better, but is twice as slow to read with AVX2. */
 typedef uint64_t half_line __attribute__((vector_size(BG_LINE_BYTES / 2)));
@@ -23,32 +23,27 @@ BG_INLINE uint32_t step_counters(uint8_t *line, uint64_t value, int step) {
     return (uint32_t)(all[0] | all[1] | all[2] | all[3]);
 }
 
-BG_INLINE void step_all_counters(bg_slice slice, const uint64_t *values, size_t count, int step,
-                                 uint32_t *counters) {
-    size_t ahead = slice.cold ? bg_min(count, PREFETCH_AHEAD) : count;
-    for (size_t i = 0; slice.cold && i < ahead; i++)
-        __builtin_prefetch(line_of(slice.data, slice.lines, values[i]));
-    for (size_t i = 0; i < count; i++) {
-        if (i + ahead < count)
-            __builtin_prefetch(line_of(slice.data, slice.lines, values[i + ahead]));
-        uint32_t old = step_counters(line_of(slice.data, slice.lines, values[i]), values[i], step);
+BG_INLINE void step_all_counters(bg_visit visit, int step, uint32_t *counters) {
+    for (size_t i = 0; i < visit.count; i++) {
+        if (i < visit.upcoming_count)
+            __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[i]));
+        uint64_t value = visit.values[i];
+        uint32_t old = step_counters(line_of(visit.slice, visit.lines, value), value, step);
         if (counters)
             counters[i] = old;
     }
 }
 
-static void read_counters(const bg_slice *slice, const uint64_t *values, size_t count,
-                          uint32_t *counters) {
-    step_all_counters(*slice, values, count, 0, counters);
+static void read_counters(const bg_visit *visit, uint32_t *counters) {
+    step_all_counters(*visit, 0, counters);
 }
 
-static void raise_counters(const bg_slice *slice, const uint64_t *values, size_t count,
-                           uint32_t *counters) {
-    step_all_counters(*slice, values, count, 1, counters);
+static void raise_counters(const bg_visit *visit, uint32_t *counters) {
+    step_all_counters(*visit, 1, counters);
 }
 
-static void lower_counters(const bg_slice *slice, const uint64_t *values, size_t count) {
-    step_all_counters(*slice, values, count, -1, NULL);
+static void lower_counters(const bg_visit *visit, uint32_t *counters) {
+    step_all_counters(*visit, -1, counters);
 }
 
 static const bg_counting_loops counting_loops = {read_counters, raise_counters, lower_counters};
