@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -17,8 +18,7 @@ from redis_steps import (
     split,
 )
 
-from tools import peers
-from tools.redis_servers import Error
+from tools.redis_servers import Error, wait_until
 
 # Under these, a node that used its own settings would make other filters, or refuse the adds.
 UNLIKE = (
@@ -148,23 +148,22 @@ def test_a_replica_skips_what_the_primary_had_no_memory_for(start):
     assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("skew", ["+5h", "-5h"])
-def test_a_replica_keeps_the_primarys_time_for_windows(start, skew):
-    peers.apt("libfaketime")
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
-    wrong_clock = {"LD_PRELOAD": str(library), "FAKETIME": skew}
+@pytest.mark.parametrize("hours", [5, -5])
+def test_a_replica_keeps_the_primarys_time_for_windows(start, tmp_path, hours):
+    source, library = Path(__file__).with_name("skewed_clock.c"), tmp_path / "clock.so"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+    wrong_clock = {"LD_PRELOAD": str(library), "CLOCK_SKEW": str(hours * 3600)}
     primary, early, late = start(), start(environment=wrong_clock), start(environment=wrong_clock)
     assert abs(int(early("TIME")[0]) - time.time()) > 4 * 3600
     follow(early, primary)
     primary("BF.INSERT", "hour", "WINDOW", 3600, "ITEMS", "a")
     primary("BF.INSERT", "brief", "WINDOW", 0.01, "ITEMS", "a")
     follow(late, primary)
-    time.sleep(0.05)
     for replica in (early, late):
         catch_up(replica, primary)
         assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
-        assert [replica("BF.EXISTS", key, "a") for key in ("hour", "brief")] == [1, 0]
+        assert replica("BF.EXISTS", "hour", "a") == 1
+        wait_until(lambda replica=replica: replica("BF.EXISTS", "brief", "a") == 0)
 
 
 def test_adds_that_were_answered_survive_kill_9(start):

@@ -118,8 +118,8 @@ def test_the_default_limit_refuses_what_the_machine_cannot_hold(server):
 
 
 def test_a_full_cache_evicts_to_make_room(start):
-    server = start(maxmemory="8mb", maxmemory_policy="allkeys-lru")
-    assert all(server("BF.RESERVE", i, 0.01, 1_000_000) == "OK" for i in range(20))
+    server = start(maxmemory="8mb", maxmemory_policy="allkeys-lru", lazyfree_lazy_eviction="no")
+    assert {server("BF.RESERVE", i, 0.01, 1_000_000) for i in range(20)} == {"OK"}
 
 
 def test_the_limit_covers_restore_and_copy_but_not_a_restart(start, setting):
