@@ -65,8 +65,10 @@ def _unwrap_pandas(series: Any) -> Any:
     held_by_numpy = isinstance(series.dtype, sys.modules["numpy"].dtype)
     if held_by_numpy and series.dtype.kind != "O":
         return series.to_numpy()
-    if not held_by_numpy and hasattr(series, "__arrow_c_stream__") and _is_installed("pyarrow"):
-        return series
+    if not held_by_numpy and _is_installed("pyarrow"):
+        import pyarrow
+
+        return pyarrow.array(series)
     return series.to_numpy(dtype=object, na_value=None)
 
 

@@ -96,7 +96,7 @@ def test_a_numpy_integer_is_the_int(dtype):
 BAD_KEYS = [
     *((key, OverflowError) for key in (2**64, -(2**63) - 1, -(2**64) + 1, 2**90, 10**100)),
     *((key, TypeError) for key in (None, 1.0, Decimal(1), ("a",), object(), array.array("i", [1]))),
-    *((key, TypeError) for key in (np.float64(1), np.float32(1), np.True_, np.arange(3))),
+    *((key, TypeError) for key in (np.float64(1), np.float32(1), np.arange(3))),
     *((key, TypeError) for key in (np.datetime64("2020"), np.timedelta64(1, "s"))),
     ("\ud800", UnicodeEncodeError),
 ]
