@@ -79,14 +79,30 @@ static void point_at(const arrow_array *array, column *source) {
     }
 }
 
-static bool apply_to_array(batch *job, const arrow_schema *schema, const arrow_array *array) {
-    column source = {0}, dictionary = {0};
-    if (!read_types(schema, &source, &dictionary))
+/* Small chunks are read together, so that they too can keep every core busy. */
+enum { GROUP_CHUNKS = 256, GROUP_ROWS = 1 << 20 };
+
+static bool apply_to_arrays(batch *job, const arrow_schema *schema, const arrow_array *arrays,
+                            size_t count) {
+    column type = {0}, dictionary_type = {0};
+    if (!read_types(schema, &type, &dictionary_type))
         return false;
-    point_at(array, &source);
-    if (source.dictionary)
-        point_at(array->dictionary, &dictionary);
-    return apply_to_column(job, &source);
+    column *chunks = PyMem_New(column, 2 * count), *dictionaries = chunks + count;
+    if (!chunks)
+        return PyErr_NoMemory();
+    for (size_t i = 0; i < count; i++) {
+        chunks[i] = type;
+        chunks[i].first_row = i ? end_row(&chunks[i - 1]) : 0;
+        point_at(&arrays[i], &chunks[i]);
+        if (type.dictionary) {
+            dictionaries[i] = dictionary_type;
+            point_at(arrays[i].dictionary, &dictionaries[i]);
+            chunks[i].dictionary = &dictionaries[i];
+        }
+    }
+    bool ok = apply_to_column(job, chunks, count);
+    PyMem_Free(chunks);
+    return ok;
 }
 
 static bool refuse_spent(void) { return refuse(PyExc_ValueError, "the Arrow data was released"); }
@@ -96,7 +112,8 @@ bool apply_to_arrow_array(batch *job, PyObject *schema_capsule, PyObject *array_
     arrow_array *array = schema ? PyCapsule_GetPointer(array_capsule, "arrow_array") : NULL;
     if (!array)
         return false;
-    return schema->release && array->release ? apply_to_array(job, schema, array) : refuse_spent();
+    return schema->release && array->release ? apply_to_arrays(job, schema, array, 1)
+                                             : refuse_spent();
 }
 
 static bool stream_failed(arrow_stream *stream) {
@@ -104,12 +121,22 @@ static bool stream_failed(arrow_stream *stream) {
     return refuse(PyExc_OSError, "the Arrow stream failed: %s", message ? message : "no reason");
 }
 
-/* A producer may compute a chunk on threads that need the GIL. */
-static bool next_chunk(arrow_stream *stream, arrow_array *chunk) {
+typedef enum progress { MORE, ENDED, FAILED } progress;
+
+/* Without the GIL, since a producer may compute its chunks on threads that need it. */
+static progress next_group(arrow_stream *stream, arrow_array *group, size_t *count) {
     PyThreadState *thread = PyEval_SaveThread();
-    int code = stream->get_next(stream, chunk);
+    progress state = MORE;
+    for (int64_t length = 0; state == MORE && *count < GROUP_CHUNKS && length < GROUP_ROWS;) {
+        if (stream->get_next(stream, &group[*count]) != 0)
+            state = FAILED;
+        else if (!group[*count].release)
+            state = ENDED;
+        else
+            length += group[(*count)++].length;
+    }
     PyEval_RestoreThread(thread);
-    return code == 0 || stream_failed(stream);
+    return state;
 }
 
 /* Releasing may run Python code, which must not meet our exception. */
@@ -122,15 +149,17 @@ static bool next_chunk(arrow_stream *stream, arrow_array *chunk) {
     } while (0)
 
 static bool apply_to_chunks(batch *job, const arrow_schema *schema, arrow_stream *stream) {
-    for (arrow_array chunk; next_chunk(stream, &chunk);) {
-        if (!chunk.release)
-            return true;
-        bool ok = apply_to_array(job, schema, &chunk);
-        RELEASE(chunk);
-        if (!ok)
-            break;
+    arrow_array group[GROUP_CHUNKS];
+    bool ok = true;
+    for (progress state = MORE; ok && state == MORE;) {
+        size_t count = 0;
+        state = next_group(stream, group, &count);
+        ok = apply_to_arrays(job, schema, group, count) &&
+             (state != FAILED || stream_failed(stream));
+        for (size_t i = 0; i < count; i++)
+            RELEASE(group[i]);
     }
-    return false;
+    return ok;
 }
 
 bool apply_to_arrow_stream(batch *job, PyObject *capsule) {

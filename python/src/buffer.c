@@ -38,7 +38,7 @@ bool apply_to_buffer(batch *job, PyObject *array, PyObject *validity) {
     if (PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO) < 0)
         return false;
     column source;
-    bool ok = describe(&view, validity, &source) && apply_to_column(job, &source);
+    bool ok = describe(&view, validity, &source) && apply_to_column(job, &source, 1);
     PyBuffer_Release(&view);
     return ok;
 }

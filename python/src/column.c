@@ -1,152 +1,124 @@
 /* A column goes to the library in slices. Between them, Ctrl-C and other threads get their turn. */
-#include "column.h"
+#include "reader.h"
+
+#include <pthread.h>
 
 enum {
-    DIRECT_SLICE = 1 << 24, /* so big that the library can sort its memory accesses */
-    COPIED_SLICE = 1 << 18,
-    TEXT_BYTES = 1 << 24,
-    LEAST_WITHOUT_GIL = 2048 /* for fewer keys, taking the GIL back can cost more than the work */
+    MOST_PARTS = 64,
+    ROWS_A_PART = 1 << 16,   /* fewer are done before a thread has started */
+    LEAST_WITHOUT_GIL = 2048 /* for fewer, taking the GIL back can cost more than the work */
 };
 
-/* Scratch for one slice. */
-typedef struct slice {
-    const column *source, *values; /* these differ if there is a dictionary */
-    size_t limit;
-    void *keys;      /* NULL if the column is a run as it stands */
-    size_t *places;  /* each key's row in `source`; NULL if no row can be null */
-    size_t *entries; /* each key's row in the dictionary */
-    uint8_t *text;
-} slice;
+/* How a column is cut up: into slices, each slice into a part a thread, each part into runs. */
+typedef struct cuts {
+    size_t slice, parts, run;
+} cuts;
 
-static bool is_present(const column *source, size_t row) {
-    size_t bit = source->first_bit + row;
-    return source->layout != NULLS &&
-           (!source->validity || source->validity[bit / 8] >> bit % 8 & 1);
+typedef struct part {
+    const batch *job;
+    const column *chunks;
+    size_t chunk_count, run_limit;
+    rows share;
+    char *answers; /* those of the whole column */
+    pthread_t thread;
+    bool has_thread;
+    bg_error error;
+} part;
+
+/* Lookups whose keys must be read first run on threads of our own, in runs that stay in the cache.
+ * Otherwise runs are long, and the library spreads them over the cores. */
+static cuts choose_cuts(const batch *job, const column *chunks, size_t chunk_count) {
+    size_t threads = Py_MIN(bg_describe(job->self->filter).threads, MOST_PARTS);
+    if (is_run(chunks, chunk_count))
+        return (cuts){.slice = 1 << 24, .parts = 1, .run = 1 << 24};
+    if (use_of(job->op) == READING)
+        return (cuts){.slice = threads << 19, .parts = threads, .run = 1 << 11};
+    return (cuts){.slice = threads << 17, .parts = 1, .run = threads << 17};
 }
 
-static bool is_run(const column *source) {
-    return form_of(source) == BG_INTEGER_KEYS && source->width == 8 && source->stride == 8 &&
-           (uintptr_t)source->values % 8 == 0;
-}
-
-static void *take(size_t count, size_t size, bool *ok) {
-    void *memory = PyMem_RawMalloc(count * size);
-    *ok &= memory != NULL;
-    return memory;
-}
-
-static bool allocate_slice(slice *part, const column *source) {
-    const column *values = source->dictionary ? source->dictionary : source;
-    bool is_sparse = source->validity || source->dictionary || source->layout == NULLS, ok = true;
-    *part = (slice){.source = source, .values = values, .limit = DIRECT_SLICE};
-    if (!is_sparse && is_run(source))
-        return true;
-    part->limit = Py_MIN(source->length, COPIED_SLICE);
-    if (values->layout == PADDED_TEXT) {
-        part->limit = Py_MIN(part->limit, TEXT_BYTES / (values->width + 1) + 1);
-        part->text = take(part->limit, values->width, &ok);
+static bool apply_to_rows(part *self, reader *source, rows wanted) {
+    run keys;
+    if (!read_run(source, wanted, &keys)) {
+        self->error.status = BG_INVALID;
+        PyOS_snprintf(self->error.message, sizeof self->error.message, "the array %s",
+                      source->text ? "holds text that has no UTF-8" : "points outside its data");
+        return false;
     }
-    part->keys = take(part->limit, sizeof(bg_key), &ok);
-    if (is_sparse)
-        part->places = take(part->limit, sizeof(size_t), &ok);
-    if (source->dictionary)
-        part->entries = take(part->limit, sizeof(size_t), &ok);
-    return ok || PyErr_NoMemory();
-}
-
-static void free_slice(slice *part) {
-    PyMem_RawFree(part->keys);
-    PyMem_RawFree(part->places);
-    PyMem_RawFree(part->entries);
-    PyMem_RawFree(part->text);
-}
-
-static rows drop_nulls(const slice *part, rows all) {
-    size_t count = 0;
-    for (size_t row = all.start; row < all.start + all.count; row++) {
-        part->places[count] = row;
-        count += is_present(part->source, row);
+    operation op = self->job->op;
+    char *answers = self->answers + wanted.start * answer_size(op);
+    if (keys.count && apply_run(self->job->self->filter, op, keys, answers) != BG_OK) {
+        self->error = *bg_last_error();
+        size_t index = Py_MIN(self->error.key_index, keys.count - 1);
+        self->error.key_index = source->places ? source->places[index] : wanted.start + index;
+        return false;
     }
-    return (rows){.count = count, .list = part->places};
-}
-
-/* Turns rows of the column into rows of its dictionary, which may be null in turn. */
-static bool look_up_entries(const slice *part, rows *wanted) {
-    const uint64_t *codes = part->keys;
-    read_keys(part->source, *wanted, part->keys, NULL);
-    size_t count = 0;
-    for (size_t i = 0; i < wanted->count; i++) {
-        if (codes[i] >= part->values->length)
-            return false;
-        part->places[count] = part->places[i];
-        part->entries[count] = codes[i];
-        count += is_present(part->values, codes[i]);
-    }
-    *wanted = (rows){.count = count, .list = part->entries};
+    spread_answers(source, wanted, keys, answers, answer_size(op));
     return true;
 }
 
-static bool read_run(const slice *part, rows wanted, run *keys) {
-    *keys = (run){form_of(part->values), part->keys, wanted.count};
-    if (!part->keys) {
-        keys->keys = (const uint64_t *)part->source->values + wanted.start;
-        return true;
-    }
-    if (part->places)
-        wanted = drop_nulls(part, wanted);
-    if (part->entries && !look_up_entries(part, &wanted))
-        return false;
-    keys->count = wanted.count;
-    return read_keys(part->values, wanted, part->keys, part->text);
+static void *run_part(void *argument) {
+    part *self = argument;
+    reader source;
+    size_t limit = Py_MIN(self->run_limit, self->share.count);
+    bool ok = open_reader(&source, self->chunks, self->chunk_count, limit);
+    if (!ok)
+        self->error = (bg_error){.status = BG_NO_MEMORY, .message = "no memory to read the array"};
+    size_t end = self->share.start + self->share.count;
+    for (size_t row = self->share.start; ok && row < end; row += source.limit)
+        ok = apply_to_rows(self, &source, (rows){row, Py_MIN(source.limit, end - row), NULL});
+    close_reader(&source);
+    return NULL;
 }
 
-/* Moves the answers of `count` keys out to their rows, and gives the other rows zeros. */
-static inline void spread(const slice *part, rows all, size_t count, char *answers, size_t size) {
-    memset(answers + count * size, 0, (all.count - count) * size);
-    while (count-- && part->places[count] - all.start != count) {
-        memcpy(answers + (part->places[count] - all.start) * size, answers + count * size, size);
-        memset(answers + count * size, 0, size);
+/* Returns the first failure. */
+static bg_error run_parts(const part *whole, size_t most_parts) {
+    part parts[MOST_PARTS];
+    size_t total = whole->share.count, count = Py_MAX(1, Py_MIN(most_parts, total / ROWS_A_PART));
+    for (size_t i = 0; i < count; i++) {
+        size_t start = total * i / count;
+        parts[i] = *whole;
+        parts[i].share = (rows){whole->share.start + start, total * (i + 1) / count - start, NULL};
+        parts[i].has_thread = i && pthread_create(&parts[i].thread, NULL, run_part, &parts[i]) == 0;
     }
+    bg_error first = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i].has_thread)
+            pthread_join(parts[i].thread, NULL);
+        else
+            run_part(&parts[i]);
+        if (first.status == BG_OK)
+            first = parts[i].error;
+    }
+    return first;
 }
 
-static bool apply_to_slice(batch *job, const slice *part, rows all, char *answers) {
-    handle *self = job->self;
-    bool is_long = all.count >= LEAST_WITHOUT_GIL;
-    if ((is_long && !await_turn(self, use_of(job->op))) || !await_operation(self, job->op) ||
-        (part->values->layout != NULLS && !check_form(self, job->op, form_of(part->values))))
+/* Does the next slice of the rows that are `left`. */
+static bool apply_to_slice(part whole, rows *left) {
+    handle *self = whole.job->self;
+    operation op = whole.job->op;
+    bool is_long = left->count >= LEAST_WITHOUT_GIL;
+    if ((is_long && !await_turn(self, use_of(op))) || !await_operation(self, op) ||
+        (whole.chunks->layout != NULLS && !check_form(self, op, form_of(whole.chunks))))
         return false;
-    PyThreadState *thread = is_long ? begin_work(self, use_of(job->op)) : NULL;
-    run keys;
-    bool is_sound = read_run(part, all, &keys);
-    bool ok = is_sound && (!keys.count || apply_run(self->filter, job->op, keys, answers) == BG_OK);
-    if (ok && part->places && answer_size(job->op) == sizeof(bool))
-        spread(part, all, keys.count, answers, sizeof(bool));
-    else if (ok && part->places && job->op == COUNT)
-        spread(part, all, keys.count, answers, sizeof(uint64_t));
+    cuts cut = choose_cuts(whole.job, whole.chunks, whole.chunk_count);
+    whole.share = (rows){left->start, Py_MIN(left->count, cut.slice), NULL};
+    whole.run_limit = cut.run;
+    *left = (rows){left->start + whole.share.count, left->count - whole.share.count, NULL};
+
+    PyThreadState *thread = is_long ? begin_work(self, use_of(op)) : NULL;
+    bg_error error = run_parts(&whole, cut.parts);
     if (thread)
         end_work(self, thread);
-    if (!is_sound)
-        return refuse(PyExc_ValueError, part->text ? "the array holds text that has no UTF-8"
-                                                   : "the array points outside its own data");
-    count_adds(self, job->op, keys.count);
-    if (ok)
-        return true;
-    size_t index = Py_MIN(bg_last_error()->key_index, keys.count - 1);
-    return raise_failure_at(job->done + (part->places ? part->places[index] : all.start + index));
+    count_adds(self, op, whole.share.count);
+    return error.status == BG_OK || raise_in_batch(&error, whole.job->done);
 }
 
-bool apply_to_column(batch *job, const column *source) {
-    char *answers = reserve_answers(job, source->length);
-    if (!answers)
-        return false;
-    slice part;
-    bool ok = allocate_slice(&part, source);
-    for (size_t start = 0; ok && start < source->length; start += part.limit) {
-        rows all = {.start = start, .count = Py_MIN(part.limit, source->length - start)};
-        ok = apply_to_slice(job, &part, all, answers + start * answer_size(job->op)) &&
-             PyErr_CheckSignals() == 0;
-    }
-    free_slice(&part);
-    job->done += source->length;
+bool apply_to_column(batch *job, const column *chunks, size_t chunk_count) {
+    size_t length = chunk_count ? end_row(&chunks[chunk_count - 1]) : 0;
+    part whole = {job, chunks, chunk_count, .answers = reserve_answers(job, length)};
+    bool ok = whole.answers != NULL;
+    for (rows left = {.count = length}; ok && left.count;)
+        ok = apply_to_slice(whole, &left) && PyErr_CheckSignals() == 0;
+    job->done += length;
     return ok;
 }

@@ -16,7 +16,7 @@ typedef enum layout {
 
 typedef struct column {
     layout layout;
-    size_t length;
+    size_t first_row, length; /* a chunk starts where the one before it ends */
     const uint8_t *values;
     ptrdiff_t stride;
     size_t width;
@@ -34,12 +34,16 @@ typedef struct rows {
     const size_t *list;
 } rows;
 
+static inline size_t end_row(const column *chunk) { return chunk->first_row + chunk->length; }
+
 static inline bg_key_form form_of(const column *source) {
-    return source->layout == SIGNED || source->layout == UNSIGNED ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
+    layout keys = (source->dictionary ? source->dictionary : source)->layout;
+    return keys == SIGNED || keys == UNSIGNED ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
 }
 
 /* Writes the rows' keys as a run wants them. PADDED_TEXT needs `width` bytes of `text` a row.
  * False if the column is malformed. */
 bool read_keys(const column *source, rows wanted, void *keys, uint8_t *text);
 
-bool apply_to_column(batch *job, const column *source);
+/* The chunks are all of one type. */
+bool apply_to_column(batch *job, const column *chunks, size_t chunk_count);

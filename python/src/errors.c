@@ -34,8 +34,7 @@ static PyObject *exception_class(bg_status status) {
     return type;
 }
 
-static bool raise_with(PyObject *path, const char *suffix) {
-    bg_error error = *bg_last_error();
+static bool raise_with(bg_error error, PyObject *path, const char *suffix) {
     if (error.status == BG_IO) {
         if (!path || !error.system_error)
             return refuse(PyExc_OSError, "%s", error.message);
@@ -50,16 +49,16 @@ static bool raise_with(PyObject *path, const char *suffix) {
     return false;
 }
 
-bool raise_failure(void) { return raise_with(NULL, ""); }
+bool raise_failure(void) { return raise_with(*bg_last_error(), NULL, ""); }
 
-bool raise_failure_in_file(PyObject *path) { return raise_with(path, ""); }
+bool raise_failure_in_file(PyObject *path) { return raise_with(*bg_last_error(), path, ""); }
 
-bool raise_failure_at(size_t index) {
-    bg_status status = bg_last_error()->status;
+bool raise_in_batch(const bg_error *error, size_t keys_before) {
+    bg_status status = error->status;
     char suffix[48] = "";
     if (status == BG_BAD_KEY || status == BG_FULL || status == BG_ABSENT)
-        PyOS_snprintf(suffix, sizeof suffix, " (at index %zu)", index);
-    return raise_with(NULL, suffix);
+        PyOS_snprintf(suffix, sizeof suffix, " (at index %zu)", keys_before + error->key_index);
+    return raise_with(*error, NULL, suffix);
 }
 
 bool refuse(PyObject *type, const char *format, ...) {

@@ -8,7 +8,9 @@
 /* Each of these sets an exception for this thread's latest failure, and returns false. */
 bool raise_failure(void);
 bool raise_failure_in_file(PyObject *path);
-bool raise_failure_at(size_t index);
+
+/* The same for a failure in a run of keys that had `keys_before` it in their batch. */
+bool raise_in_batch(const bg_error *error, size_t keys_before);
 
 static inline bool succeeded(bg_status status) { return status == BG_OK || raise_failure(); }
 

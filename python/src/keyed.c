@@ -99,7 +99,7 @@ static bool read_text(PyObject *text, bg_key *key) {
 }
 
 PyObject *handle_password_key(handle *self, PyObject *password) {
-    bg_key text;
+    bg_key text = {0};
     char key[BG_PASSWORD_KEY_SIZE];
     if (!read_text(password, &text) || !await_filter(self, READING) ||
         !succeeded(bg_password_key(self->filter, text, key)))
@@ -117,7 +117,7 @@ static void append_key(void *list, bg_key key) {
 }
 
 PyObject *handle_split_list_line(handle *self, PyObject *line) {
-    bg_key text;
+    bg_key text = {0};
     PyObject *keys = read_text(line, &text) ? PyList_New(0) : NULL;
     if (keys && await_filter(self, READING) &&
         succeeded(bg_split_list_line(self->filter, text, append_key, keys)) && !PyErr_Occurred())

@@ -51,7 +51,7 @@ static bool apply_to_run(batch *job, run keys) {
         return false;
     count_adds(job->self, job->op, keys.count);
     if (apply_run(job->self->filter, job->op, keys, answers) != BG_OK)
-        return raise_failure_at(job->done + bg_last_error()->key_index);
+        return raise_in_batch(bg_last_error(), job->done);
     job->done += keys.count;
     return true;
 }

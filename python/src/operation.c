@@ -42,7 +42,7 @@ static bool apply_to_plain_key(handle *self, operation op, PyObject *key, size_t
     if (!await_operation(self, op) || !check_form(self, op, one.form))
         return false;
     if (apply_run(self->filter, op, one, answer) != BG_OK)
-        return index == NO_INDEX ? raise_failure() : raise_failure_at(index);
+        return index == NO_INDEX ? raise_failure() : raise_in_batch(bg_last_error(), index);
     count_adds(self, op, 1);
     return true;
 }

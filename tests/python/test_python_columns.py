@@ -136,7 +136,9 @@ def test_a_column_of_many_slices(type, threads):
     column = pa.array(numbers, mask=numbers % 5 == 0).cast(type)
     seen = Filter(600_000, 1e-12, threads=threads)
     seen.update(column[600_000:])
-    assert np.array_equal(seen.contains_many(column), (numbers >= 600_000) & (numbers % 5 != 0))
+    chunks = [column[start : start + 3001] for start in range(0, len(column), 3001)]
+    for asked in (column, pa.chunked_array(chunks)):
+        assert np.array_equal(seen.contains_many(asked), (numbers >= 600_000) & (numbers % 5 != 0))
 
 
 def test_the_result_is_a_mask():
@@ -191,3 +193,9 @@ def test_a_bad_key_is_found_among_chunks_and_nulls():
     column = pa.chunked_array([["1", None], [None, "2", "three"]])
     with pytest.raises(BadKeyError, match="at index 4"):
         Filter(10, keys="int64").update(column)
+
+
+def test_the_first_bad_key_is_found_among_threads():
+    column = pa.array(["1"] * 150_000 + ["x"] * 50_000)
+    with pytest.raises(BadKeyError, match="at index 150000"):
+        Filter(10, keys="int64", threads=3).contains_many(column)

@@ -1,0 +1,129 @@
+#include "reader.h"
+
+enum { MOST_TEXT_BYTES = 1 << 24 };
+
+static bool may_hold_nulls(const column *chunks, size_t chunk_count) {
+    for (size_t i = 0; i < chunk_count; i++)
+        if (chunks[i].validity || chunks[i].dictionary || chunks[i].layout == NULLS)
+            return true;
+    return false;
+}
+
+bool is_run(const column *chunks, size_t chunk_count) {
+    return chunk_count == 1 && !may_hold_nulls(chunks, 1) && form_of(chunks) == BG_INTEGER_KEYS &&
+           chunks->width == 8 && chunks->stride == 8 && (uintptr_t)chunks->values % 8 == 0;
+}
+
+static void *take(size_t count, size_t size, bool *ok) {
+    void *memory = PyMem_RawMalloc(count * size);
+    *ok &= memory != NULL;
+    return memory;
+}
+
+bool open_reader(reader *self, const column *chunks, size_t chunk_count, size_t limit) {
+    *self = (reader){.chunk = chunks, .limit = limit};
+    if (is_run(chunks, chunk_count))
+        return true;
+    bool ok = true;
+    if (chunks->layout == PADDED_TEXT) {
+        self->limit = Py_MIN(limit, MOST_TEXT_BYTES / (chunks->width + 1) + 1);
+        self->text = take(self->limit, chunks->width, &ok);
+    }
+    self->keys = take(self->limit, sizeof(bg_key), &ok);
+    if (may_hold_nulls(chunks, chunk_count))
+        self->places = take(self->limit, sizeof(size_t), &ok);
+    if (chunks->dictionary)
+        self->entries = take(self->limit, sizeof(size_t), &ok);
+    return ok;
+}
+
+void close_reader(reader *self) {
+    PyMem_RawFree(self->keys);
+    PyMem_RawFree(self->places);
+    PyMem_RawFree(self->entries);
+    PyMem_RawFree(self->text);
+}
+
+static inline bool is_present(const column *chunk, size_t row) {
+    size_t bit = chunk->first_bit + row;
+    return chunk->layout != NULLS && (!chunk->validity || chunk->validity[bit / 8] >> bit % 8 & 1);
+}
+
+static rows drop_nulls(column chunk, rows all, size_t *places) {
+    size_t count = 0;
+    for (size_t row = all.start; row < all.start + all.count; row++) {
+        places[count] = row;
+        count += is_present(&chunk, row);
+    }
+    return (rows){.count = count, .list = places};
+}
+
+/* Turns rows of the chunk into rows of its dictionary, which may be null in turn. */
+static bool look_up_entries(const reader *self, rows *wanted, size_t *places, uint64_t *codes) {
+    column dictionary = *self->chunk->dictionary;
+    read_keys(self->chunk, *wanted, codes, NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < wanted->count; i++) {
+        if (codes[i] >= dictionary.length)
+            return false;
+        places[count] = places[i];
+        self->entries[count] = codes[i];
+        count += is_present(&dictionary, codes[i]);
+    }
+    *wanted = (rows){.count = count, .list = self->entries};
+    return true;
+}
+
+/* `wanted` counts from the start of the reader's chunk. */
+static bool extend_run(const reader *self, rows wanted, run *keys) {
+    const column *chunk = self->chunk;
+    size_t key_size = keys->form == BG_INTEGER_KEYS ? sizeof(uint64_t) : sizeof(bg_key);
+    void *end = (char *)self->keys + keys->count * key_size;
+    if (self->places) {
+        size_t *places = self->places + keys->count;
+        wanted = drop_nulls(*chunk, wanted, places);
+        if (chunk->dictionary && !look_up_entries(self, &wanted, places, end))
+            return false;
+    }
+    if (!read_keys(chunk->dictionary ? chunk->dictionary : chunk, wanted, end, self->text))
+        return false;
+    for (size_t i = 0; self->places && chunk->first_row && i < wanted.count; i++)
+        self->places[keys->count + i] += chunk->first_row;
+    keys->count += wanted.count;
+    return true;
+}
+
+bool read_run(reader *self, rows wanted, run *keys) {
+    *keys = (run){form_of(self->chunk), self->keys, 0};
+    if (!self->keys) {
+        keys->keys = (const uint64_t *)self->chunk->values + wanted.start;
+        keys->count = wanted.count;
+        return true;
+    }
+    for (size_t row = wanted.start, end = row + wanted.count; row < end;) {
+        while (row >= end_row(self->chunk))
+            self->chunk++;
+        size_t count = Py_MIN(end, end_row(self->chunk)) - row;
+        if (!extend_run(self, (rows){row - self->chunk->first_row, count, NULL}, keys))
+            return false;
+        row += count;
+    }
+    return true;
+}
+
+static inline void spread(const size_t *places, rows all, size_t count, char *answers,
+                          size_t size) {
+    memset(answers + count * size, 0, (all.count - count) * size);
+    while (count-- && places[count] - all.start != count) {
+        memcpy(answers + (places[count] - all.start) * size, answers + count * size, size);
+        memset(answers + count * size, 0, size);
+    }
+}
+
+void spread_answers(const reader *self, rows wanted, run keys, char *answers, size_t size) {
+    /* A constant size turns each copy into one instruction. */
+    if (self->places && size == sizeof(bool))
+        spread(self->places, wanted, keys.count, answers, sizeof(bool));
+    else if (self->places && size == sizeof(uint64_t))
+        spread(self->places, wanted, keys.count, answers, sizeof(uint64_t));
+}
