@@ -26,13 +26,14 @@ bg_status bg_sieve_reset(bg_sieve *sieve, const bg_runtime *runtime, unsigned to
     sieve->vacant = sieve->slots[0];
     sieve->slot_count = room * SLOTS_PER_HASH;
     sieve->room = room;
+sieve->salt = bg_mix((uintptr_t)sieve->slots);
     return BG_OK;
 }
 
 /* Mixing serves weak foreign hashes. Salting with an address keeps chosen keys from piling up, and
  * cannot change which hashes are kept. */
 BG_INLINE size_t home_of(const bg_sieve *sieve, const uint64_t *hash, size_t words) {
-    uint64_t mixed = bg_mix(hash[0] ^ (uintptr_t)sieve->slots);
+    uint64_t mixed = (hash[0] ^ sieve->salt) * BG_GOLDEN;
     return bg_reduce(words == 1 ? mixed : bg_mix(mixed ^ hash[1]), sieve->slot_count);
 }
 

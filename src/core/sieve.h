@@ -7,7 +7,7 @@
 typedef struct bg_sieve {
     size_t words; /* in a hash: its low, and its high if it is wide */
     size_t room;  /* for this many more distinct hashes */
-    uint64_t *slots, vacant;
+    uint64_t *slots, vacant, salt;
     size_t slot_count, allocated_bytes;
     void *allocation;
 } bg_sieve;

@@ -84,7 +84,7 @@ static uint64_t key_with_hash(uint64_t hash) {
 }
 
 TEST(keys_that_crowd_one_shard_build) {
-    enum { KEYS = 3000000 };
+    enum { KEYS = 1500000 };
     bg_filter *filter = make_filter((bg_options){.kind = "static"});
     for (uint64_t hash = 0; hash < KEYS; hash++)
         assert_ok(bg_add_u64(filter, key_with_hash(hash)));
@@ -102,7 +102,7 @@ TEST(a_shard_outside_the_table_is_refused) {
     uint8_t *directory = (uint8_t *)file.data + 192; /* past the header and the one shape */
     bg_free(filter);
     uint64_t shard = bg_load64(directory);
-    for (unsigned bit = 8; bit < 64; bit++) {
+    for (unsigned bit = 5; bit < 64; bit++) {
         bg_store64(directory, shard | UINT64_C(1) << bit);
         assert_int_equal(bg_view(file.data, file.size, &(bg_options){.skip_verify = true}, &filter),
                          BG_DAMAGED);

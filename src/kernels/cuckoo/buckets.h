@@ -25,7 +25,7 @@ typedef struct bg_buckets {
 
 /* The two buckets that may hold a key. */
 typedef struct bg_home {
-    uint64_t first, second;
+ uint8_t *first, *second;
 } bg_home;
 
 typedef struct bg_place {
@@ -41,13 +41,13 @@ static inline uint8_t *bg_bucket(const bg_buckets *table, uint64_t index) {
     return table->data + index * bg_bucket_bytes(table);
 }
 
-/* ---- From a hash to a fingerprint and a home ---- */
+/* ---- From a hash to a fingerprint and its buckets ---- */
 
 static inline uint64_t bg_tag_of(uint64_t low) { return 1 + (((low & 0xffff) * BG_TAGS) >> 16); }
 
 /* The top bits of a draw that has been squeezed upwards, so that they are never all zero. */
 static inline uint64_t bg_rest_of(const bg_buckets *table, uint64_t high) {
-    uint64_t draw = bg_draw(0, high, 1) | 2;
+    uint64_t draw = (high * BG_GOLDEN) | 2;
     return (draw + (~draw >> table->rest_bits)) >> (64 - table->rest_bits);
 }
 
@@ -59,11 +59,6 @@ static inline uint64_t bg_other_bucket(const bg_buckets *table, uint64_t index, 
     uint64_t pivot = ((((spread ^ (spread >> 32)) * BG_GOLDEN) >> 43) * table->count) >> 21;
     uint64_t reflected = (pivot | (2 * table->doubled + 1)) - index;
     return (reflected + (-(reflected >> 63) & table->count)) ^ (pivot & table->doubled);
-}
-
-static inline bg_home bg_home_of(const bg_buckets *table, uint64_t low) {
-    uint64_t first = bg_reduce(low, table->count);
-    return (bg_home){first, bg_other_bucket(table, first, bg_tag_of(low))};
 }
 
 /* ---- Slots. A rest is reached through a whole word, so a table ends in a spare one. ---- */
@@ -86,17 +81,27 @@ static inline void bg_set_slot(const bg_buckets *table, uint8_t *bucket, uint64_
                                uint64_t rest) {
     uint64_t bit = slot * table->rest_bits;
     uint8_t *word = bucket + BG_BUCKET_SLOTS + bit / 8;
-    bg_store64(word, (bg_load64(word) & ~(bg_rest_mask(table) << bit % 8)) | (rest << bit % 8));
+    bg_store64(word, bg_load64(word) ^ ((bg_rest_at(table, bucket, slot) ^ rest) << bit % 8));
     bucket[slot] = tag;
 }
 
-/* Bit 8 * slot + side is set for each slot that has `tag`, in the buckets with these tags. */
-static inline uint64_t bg_match_tags(uint64_t first, uint64_t second, uint8_t tag) {
-    typedef uint8_t bytes __attribute__((vector_size(16)));
-    typedef uint64_t words __attribute__((vector_size(16)));
-    words equal = (words)((bytes)(words){first, second} == tag);
-    equal &= (words){0x0101010101010101, 0x0202020202020202};
-    return equal[0] | equal[1];
+/* The top bit of each byte that is not zero. */
+static inline uint64_t bg_nonzero_bytes(uint64_t word) {
+    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
+    return (((word & low_bits) + low_bits) | word) & ~low_bits;
+}
+
+static inline uint64_t bg_eight_tags(uint64_t tag) { return tag * UINT64_C(0x0101010101010101); }
+
+/* Bit 8 * slot + 6 + side is set for each slot that has the tag, in the buckets with these tags. */
+static inline uint64_t bg_match_tags(uint64_t first, uint64_t second, uint64_t eight_tags) {
+    return ((bg_nonzero_bytes(first ^ eight_tags) >> 1) | bg_nonzero_bytes(second ^ eight_tags)) ^
+           UINT64_C(0xc0c0c0c0c0c0c0c0);
+}
+
+/* Written so that it cannot become a branch, which would be mispredicted half the time. */
+static inline uint8_t *bg_side(bg_home home, bool second) {
+    return home.first + ((home.second - home.first) & -(ptrdiff_t)second);
 }
 
 /* The place, among the slots whose tags match, that has `rest`. */
@@ -104,24 +109,19 @@ BG_INLINE bg_place bg_find_rest(const bg_buckets *table, bg_home home, uint64_t 
                                 uint64_t rest) {
     for (; matches; matches &= matches - 1) {
         unsigned bit = (unsigned)__builtin_ctzll(matches);
-        uint64_t index = home.first ^ ((home.first ^ home.second) & -(uint64_t)(bit % 2));
-        bg_place place = {bg_bucket(table, index), bit / 8};
+        bg_place place = {bg_side(home, bit % 2), bit / 8};
         if (bg_rest_at(table, place.bucket, place.slot) == rest)
             return place;
     }
     return (bg_place){0};
 }
 
-static inline uint64_t bg_matches_at(const bg_buckets *table, bg_home home, uint8_t tag) {
-    return bg_match_tags(bg_load64(bg_bucket(table, home.first)),
-                         bg_load64(bg_bucket(table, home.second)), tag);
-}
-
 /* ---- The loops that are compiled for each instruction set; see loops.h ---- */
 
 /* A stage of keys, located in one table. */
 typedef struct bg_homes {
-    uint64_t first[BG_STAGE], second[BG_STAGE], tag[BG_STAGE], rest[BG_STAGE];
+    uint64_t first[BG_STAGE], second[BG_STAGE]; /* offsets in bytes */
+uint64_t eight_tags[BG_STAGE], rest[BG_STAGE];
 } bg_homes;
 
 typedef struct bg_cuckoo_loops {

@@ -1,32 +1,32 @@
 /* The hot loops of `cuckoo`. They work on a copy of the table's geometry, which stays in registers
- * because no store to a bucket can change it. */
+ * because no store to a bucket can change it. Each loop is simple, so that most become vectors. */
 #pragma once
 
 #include "kernels/cuckoo/buckets.h"
 
-/* bg_home_of, in two loops, of which the second becomes vectors. */
-BG_INLINE void cuckoo_find_homes(bg_buckets table, const uint64_t *low, size_t count,
-                                 bg_homes *restrict homes) {
+BG_INLINE bg_home cuckoo_home(bg_buckets table, const bg_homes *homes, size_t i) {
+    return (bg_home){table.data + homes->first[i], table.data + homes->second[i]};
+}
+
+/* Also starts fetching the first `bytes` bytes of each bucket. */
+BG_INLINE void cuckoo_find_homes(bg_buckets table, const uint64_t *low, const uint64_t *high,
+                                 size_t count, uint64_t bytes, bg_homes *restrict homes) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         homes->first[i] = bg_reduce(low[i], table.count);
     for (size_t i = 0; i < count; i++) {
-        homes->tag[i] = bg_tag_of(low[i]);
-        homes->second[i] = bg_other_bucket(&table, homes->first[i], homes->tag[i]);
+        uint64_t tag = bg_tag_of(low[i]);
+        homes->second[i] = bg_other_bucket(&table, homes->first[i], tag) * bg_bucket_bytes(&table);
+        homes->first[i] *= bg_bucket_bytes(&table);
+        homes->eight_tags[i] = bg_eight_tags(tag);
+        homes->rest[i] = bg_rest_of(&table, high[i]);
     }
-}
-
-BG_INLINE bg_home cuckoo_home(const bg_homes *homes, size_t i) {
-    return (bg_home){homes->first[i], homes->second[i]};
-}
-
-/* Fetches the lines that hold the first `bytes` bytes of each bucket. */
-BG_INLINE void cuckoo_prefetch(bg_buckets table, const bg_homes *homes, size_t count,
-                               uint64_t bytes) {
     for (size_t i = 0; table.cold && i < count; i++) {
-        __builtin_prefetch(bg_bucket(&table, homes->first[i]));
-        __builtin_prefetch(bg_bucket(&table, homes->first[i]) + bytes - 1);
-        __builtin_prefetch(bg_bucket(&table, homes->second[i]));
-        __builtin_prefetch(bg_bucket(&table, homes->second[i]) + bytes - 1);
+        bg_home home = cuckoo_home(table, homes, i);
+        __builtin_prefetch(home.first);
+        __builtin_prefetch(home.first + bytes - 1);
+        __builtin_prefetch(home.second);
+        __builtin_prefetch(home.second + bytes - 1);
     }
 }
 
@@ -36,45 +36,47 @@ static void cuckoo_look_up(const bg_buckets *buckets, const uint64_t *low, const
                            size_t count, bool *answers) {
     bg_buckets table = *buckets;
     bg_homes homes;
-    cuckoo_find_homes(table, low, count, &homes);
-    cuckoo_prefetch(table, &homes, count, BG_BUCKET_SLOTS);
-    uint64_t matches[BG_STAGE];
+    cuckoo_find_homes(table, low, high, count, BG_BUCKET_SLOTS, &homes);
+    uint64_t first[BG_STAGE], second[BG_STAGE], matches[BG_STAGE];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        first[i] = bg_load64(table.data + homes.first[i]);
+        second[i] = bg_load64(table.data + homes.second[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        matches[i] = bg_match_tags(first[i], second[i], homes.eight_tags[i]);
     uint32_t suspects[BG_STAGE];
     size_t suspect_count = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        matches[i] = bg_matches_at(&table, cuckoo_home(&homes, i), homes.tag[i]);
         suspects[suspect_count] = i;
         suspect_count += matches[i] != 0;
     }
     for (size_t n = 0; n < suspect_count; n++) {
         size_t i = suspects[n];
-        uint64_t rest = bg_rest_of(&table, high[i]);
-        answers[i] |= bg_find_rest(&table, cuckoo_home(&homes, i), matches[i], rest).bucket != NULL;
+        bg_place place = bg_find_rest(&table, cuckoo_home(table, &homes, i), matches[i], homes.rest[i]);
+        answers[i] |= place.bucket != NULL;
     }
 }
 
-static void cuckoo_locate(const bg_buckets *buckets, const uint64_t *low, const uint64_t *high,
+static void cuckoo_locate(const bg_buckets *table, const uint64_t *low, const uint64_t *high,
                           size_t count, bg_homes *restrict homes) {
-    bg_buckets table = *buckets;
-    cuckoo_find_homes(table, low, count, homes);
-    cuckoo_prefetch(table, homes, count, bg_bucket_bytes(&table));
-    for (size_t i = 0; i < count; i++)
-        homes->rest[i] = bg_rest_of(&table, high[i]);
+    cuckoo_find_homes(*table, low, high, count, bg_bucket_bytes(table), homes);
 }
 
 static size_t cuckoo_append(const bg_buckets *buckets, const bg_homes *homes, size_t start,
                             size_t end) {
     bg_buckets table = *buckets;
     for (size_t i = start; i < end; i++) {
-        bg_home home = cuckoo_home(homes, i);
-        uint64_t first = bg_load64(bg_bucket(&table, home.first));
-        uint64_t second = bg_load64(bg_bucket(&table, home.second));
-        uint64_t matches = bg_match_tags(first, second, homes->tag[i]);
-        unsigned slot = bg_slots_used(bg_min(first, second));
-        if (slot == BG_BUCKET_SLOTS || bg_find_rest(&table, home, matches, homes->rest[i]).bucket)
+        bg_home home = cuckoo_home(table, homes, i);
+        uint64_t first = bg_load64(home.first), second = bg_load64(home.second);
+        uint64_t matches = bg_match_tags(first, second, homes->eight_tags[i]);
+        if (__builtin_expect(matches != 0, 0) && bg_find_rest(&table, home, matches, homes->rest[i]).bucket)
             return i;
-        uint64_t emptier = home.first ^ ((home.first ^ home.second) & -(uint64_t)(second < first));
-        bg_set_slot(&table, bg_bucket(&table, emptier), slot, homes->tag[i], homes->rest[i]);
+        unsigned slot = bg_slots_used(bg_min(first, second));
+        if (slot == BG_BUCKET_SLOTS)
+            return i;
+        bg_set_slot(&table, bg_side(home, second < first), slot, homes->eight_tags[i], homes->rest[i]);
     }
     return end;
 }

@@ -15,7 +15,7 @@ typedef struct bg_equation {
 BG_INLINE bg_equation bg_equation_of(uint64_t shard, uint64_t low, uint64_t high, uint64_t bits) {
     uint64_t stirred = high * BG_GOLDEN;
     uint64_t mixed = bg_mix((low + shard) ^ stirred);
-    uint32_t starts = (bg_shard_blocks(shard) - 1) * BG_RIBBON_WIDTH + 1;
+    uint64_t starts = (bg_shard_blocks(shard) - 1) * BG_RIBBON_WIDTH + 1;
     return (bg_equation){((mixed >> 32) * starts) >> 32,
                          {(mixed * BG_GOLDEN) | 1, stirred >> (64 - bits)}};
 }
@@ -32,8 +32,9 @@ BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const 
     uint64_t bits = table->bits;
 
     uint64_t shards[BG_STAGE];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        shards[i] = bg_load64(table->directory + 8 * bg_shard_of(low[i], table->shards));
+        shards[i] = bg_load64(table->directory + 8 * bg_reduce(low[i], table->shards));
     for (size_t i = 0; i < count; i++) {
         bg_equation equation = bg_equation_of(shards[i], low[i], high[i], bits);
         uint64_t shift = equation.start % BG_RIBBON_WIDTH;
@@ -71,6 +72,7 @@ static void ribbon_look_up(const bg_ribbon *table, const uint64_t *low, const ui
         __builtin_prefetch(first + 8 * bits + BG_LINE_BYTES - 1);
     }
     uint8_t held[BG_STAGE];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         held[i] = ribbon_read(blocks, bits, &windows, i, 0);
     for (size_t i = 0; i < count; i++)

@@ -14,13 +14,13 @@ enum { BG_RIBBON_WIDTH = 64 };
 
 typedef struct bg_ribbon {
     uint8_t *directory, *blocks;
-    uint32_t shards;
+    uint64_t shards;
     uint64_t bits; /* in a fingerprint */
     bool cold;
 } bg_ribbon;
 
 /* A shard's word holds, from the bottom: its seed, its blocks less one, and its first block. */
-enum { BG_SEED_BITS = 6, BG_SPAN_BITS = 21 };
+enum { BG_SEED_BITS = 3, BG_SPAN_BITS = 24 };
 
 static inline uint64_t bg_shard_word(uint64_t first_block, uint64_t blocks, unsigned seed) {
     return (((first_block << BG_SPAN_BITS) | (blocks - 1)) << BG_SEED_BITS) | seed;
@@ -32,11 +32,6 @@ static inline uint64_t bg_first_block(uint64_t shard) {
 
 static inline uint64_t bg_shard_blocks(uint64_t shard) {
     return ((shard >> BG_SEED_BITS) & ((1 << BG_SPAN_BITS) - 1)) + 1;
-}
-
-/* There are fewer than 2^32 shards. */
-static inline uint64_t bg_shard_of(uint64_t low, uint32_t shards) {
-    return ((low >> 32) * shards) >> 32;
 }
 
 static inline uint64_t bg_directory_bytes(uint64_t shards) {

@@ -106,6 +106,14 @@ static bg_status add_one(bg_filter *filter, bg_hash key) {
     return change(&at, 1) ? BG_OK : add_to_new_table(filter, key);
 }
 
+static void locate(const bg_filter *filter, const bg_table *target, bg_hashes keys, bg_homes *homes) {
+    bg_buckets table = bg_buckets_of(target);
+    filter->runtime.kernel->cuckoo->locate(&table, keys.low, keys.high, keys.count, homes);
+    /* Until a table is three quarters full, hardly any key has to move another. */
+    if (table.cold && room_in(target) < target->shape.capacity / 4)
+        bg_prefetch_moves(&table, keys, homes);
+}
+
 /* What add_one does, for as long as keys are new to the table and within its capacity. Returns the
  * index of the first key that it leaves. */
 static size_t add_new_keys(const bg_filter *filter, bg_table *target, const bg_homes *homes,
@@ -138,8 +146,7 @@ static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
     for (size_t i = 0; i < keys.count; i++) {
         bg_table *target = open_table(filter);
         if (target->data != located_in) {
-            bg_buckets table = bg_buckets_of(target);
-            filter->runtime.kernel->cuckoo->locate(&table, keys.low, keys.high, keys.count, &homes);
+            locate(filter, target, keys, &homes);
             located_in = target->data;
         }
         i = add_new_keys(filter, target, &homes, i, keys.count);

@@ -31,6 +31,10 @@ BG_INLINE slot_entry entry_at(const bg_buckets *table, bg_place place) {
 
 static unsigned slots_of(slot_entry entry) { return entry.copies > 1 ? 2 : 1; }
 
+static bg_home home_of(const bg_buckets *table, const bg_fingerprint *key) {
+return (bg_home){bg_bucket(table, key->first), bg_bucket(table, key->second)};
+}
+
 static unsigned used_in(const uint8_t *bucket) { return bg_slots_used(bg_load64(bucket)); }
 
 static void append(const bg_buckets *table, uint8_t *bucket, slot_entry entry) {
@@ -40,14 +44,19 @@ static void append(const bg_buckets *table, uint8_t *bucket, slot_entry entry) {
         bg_set_slot(table, bucket, slot + 1, entry.copies, 0);
 }
 
-/* Takes out an entry, and closes the gap. */
+/* Takes out an entry. The last slot closes the gap, unless that would part a counter from its
+ * fingerprint; then the later slots all move up. */
 static slot_entry take(const bg_buckets *table, bg_place place) {
     slot_entry entry = entry_at(table, place);
     uint8_t *bucket = place.bucket;
-    unsigned gap = slots_of(entry);
-    for (unsigned to = place.slot; to + gap < BG_BUCKET_SLOTS; to++)
-        bg_set_slot(table, bucket, to, bucket[to + gap], bg_rest_at(table, bucket, to + gap));
-    for (unsigned to = BG_BUCKET_SLOTS - gap; to < BG_BUCKET_SLOTS; to++)
+    unsigned gap = slots_of(entry), left = used_in(bucket) - gap;
+    uint64_t last_rest = bg_rest_at(table, bucket, left);
+    if (gap == 1 && last_rest != 0)
+        bg_set_slot(table, bucket, place.slot, bucket[left], last_rest);
+    else
+        for (unsigned to = place.slot; to < left; to++)
+            bg_set_slot(table, bucket, to, bucket[to + gap], bg_rest_at(table, bucket, to + gap));
+    for (unsigned to = left; to < left + gap; to++)
         bg_set_slot(table, bucket, to, 0, 0);
     return entry;
 }
@@ -95,12 +104,14 @@ static visit search(const bg_buckets *table, visit *visits) {
     return visits[0];
 }
 
-static bool insert(const bg_buckets *table, bg_home home, slot_entry entry) {
+static bool insert(const bg_buckets *table, const bg_fingerprint *key, uint8_t copies) {
+slot_entry entry = {key->rest, key->tag, copies};
+bg_home home = home_of(table, key);
     visit visits[MAX_VISITS];
-    visits[0] = visit_for(table, home.first, entry, NO_PARENT, 0);
-    visits[1] = visit_for(table, home.second, entry, NO_PARENT, 0);
+    visits[0] = visit_for(table, key->first, entry, NO_PARENT, 0);
+    visits[1] = visit_for(table, key->second, entry, NO_PARENT, 0);
     visit last =
-        visits[bg_load64(bg_bucket(table, home.second)) < bg_load64(bg_bucket(table, home.first))];
+        visits[bg_load64(home.second) < bg_load64(home.first)];
     if (last.lacking > 0)
         last = search(table, visits);
     if (last.lacking > 0)
@@ -113,14 +124,38 @@ static bool insert(const bg_buckets *table, bg_home home, slot_entry entry) {
     return true;
 }
 
+BG_INLINE void prefetch_bucket(const bg_buckets *table, uint64_t index) {
+    __builtin_prefetch(bg_bucket(table, index));
+    __builtin_prefetch(bg_bucket(table, index + 1) - 1);
+}
+
+void bg_prefetch_moves(const bg_buckets *table, bg_hashes keys, const bg_homes *homes) {
+    for (size_t i = 0; i < keys.count; i++) {
+        const uint8_t *first = table->data + homes->first[i], *second = table->data + homes->second[i];
+        if (bg_min(first[BG_BUCKET_SLOTS - 1], second[BG_BUCKET_SLOTS - 1]) == 0)
+            continue;
+        bg_fingerprint key = bg_fingerprint_of(table, (bg_hash){keys.low[i], keys.high[i]});
+        for (unsigned slot = 0; slot < BG_BUCKET_SLOTS; slot++) {
+            prefetch_bucket(table, bg_other_bucket(table, key.first, first[slot]));
+            prefetch_bucket(table, bg_other_bucket(table, key.second, second[slot]));
+        }
+    }
+}
+
+static uint64_t matches_of(bg_home home, const bg_fingerprint *key) {
+return bg_match_tags(bg_load64(home.first), bg_load64(home.second), bg_eight_tags(key->tag));
+}
+
 static bg_place find(const bg_buckets *table, const bg_fingerprint *key) {
-    return bg_find_rest(table, key->home, bg_matches_at(table, key->home, key->tag), key->rest);
+    bg_home home = home_of(table, key);
+return bg_find_rest(table, home, matches_of(home, key), key->rest);
 }
 
 unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key) {
-    unsigned copies = 0;
-    for (uint64_t left = bg_matches_at(table, key->home, key->tag); left; left &= left - 1) {
-        bg_place place = bg_find_rest(table, key->home, left & -left, key->rest);
+    bg_home home = home_of(table, key);
+unsigned copies = 0;
+    for (uint64_t left = matches_of(home, key); left; left &= left - 1) {
+        bg_place place = bg_find_rest(table, home, left & -left, key->rest);
         copies += place.bucket ? entry_at(table, place).copies : 0;
     }
     return bg_min(copies, BG_MAX_COPIES);
@@ -130,9 +165,7 @@ unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key) {
 static bool rewrite(const bg_buckets *table, const bg_fingerprint *key, unsigned copies) {
     for (bg_place place; (place = find(table, key)).bucket;)
         take(table, place);
-    slot_entry entry = {key->rest, key->tag, copies > 2 ? copies : 1};
-    for (; copies > 0; copies -= entry.copies)
-        if (!insert(table, key->home, entry))
+    for (unsigned each = copies > 2 ? copies : 1; copies > 0; copies -= each) if (!insert(table, key, each))
             return false;
     return true;
 }
@@ -140,15 +173,14 @@ static bool rewrite(const bg_buckets *table, const bg_fingerprint *key, unsigned
 bool bg_set_copies(const bg_buckets *table, const bg_fingerprint *key, unsigned old,
                    unsigned copies) {
     if (old < copies && copies <= 2)
-        return insert(table, key->home, (slot_entry){key->rest, key->tag, 1});
-    uint8_t *first = bg_bucket(table, key->home.first),
-            *second = bg_bucket(table, key->home.second);
+        return insert(table, key, 1);
+    bg_home home = home_of(table, key);
     uint8_t before[2][BG_TAG_BITS + BG_MAX_REST_BITS];
-    memcpy(before[0], first, bg_bucket_bytes(table));
-    memcpy(before[1], second, bg_bucket_bytes(table));
+    memcpy(before[0], home.first, bg_bucket_bytes(table));
+    memcpy(before[1], home.second, bg_bucket_bytes(table));
     if (rewrite(table, key, copies))
         return true;
-    memcpy(first, before[0], bg_bucket_bytes(table));
-    memcpy(second, before[1], bg_bucket_bytes(table));
+    memcpy(home.first, before[0], bg_bucket_bytes(table));
+    memcpy(home.second, before[1], bg_bucket_bytes(table));
     return false;
 }

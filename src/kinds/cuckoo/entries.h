@@ -14,7 +14,7 @@ enum { BG_USED_SLOTS, BG_DOUBLINGS };
 
 /* A key, as one table sees it. */
 typedef struct bg_fingerprint {
-    bg_home home;
+    uint64_t first, second; /* its buckets */
     uint64_t rest;
     uint8_t tag;
 } bg_fingerprint;
@@ -26,9 +26,12 @@ static inline bg_buckets bg_buckets_of(const bg_table *table) {
 }
 
 static inline bg_fingerprint bg_fingerprint_of(const bg_buckets *table, bg_hash key) {
-    return (bg_fingerprint){bg_home_of(table, key.low), bg_rest_of(table, key.high),
-                            bg_tag_of(key.low)};
+    uint64_t first = bg_reduce(key.low, table->count), tag = bg_tag_of(key.low);
+return (bg_fingerprint){first, bg_other_bucket(table, first, tag), bg_rest_of(table, key.high), tag};
 }
+
+/* If a key's buckets are full, starts fetching those that their fingerprints could move to. */
+void bg_prefetch_moves(const bg_buckets *table, bg_hashes keys, const bg_homes *homes);
 
 /* At most BG_MAX_COPIES. */
 unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key);

@@ -46,18 +46,18 @@ static bg_status read_batch(const job *work, unsigned batch, columns into) {
 
 static void sort_batch(const job *work, unsigned batch, const scratch *memory) {
     uint64_t count = keys_before(work, batch + 1) - keys_before(work, batch);
-    uint32_t shards = work->table.shards;
+    uint64_t shards = work->table.shards;
     uint64_t first = batch * work->batch_shards;
     uint64_t *restrict ends = memory->ends;
     columns from = memory->read;
     columns to = memory->sorted;
     memset(ends, 0, (work->batch_shards + 1) * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[bg_shard_of(from.low[i], shards) - first + 1]++;
+        ends[bg_reduce(from.low[i], shards) - first + 1]++;
     for (size_t shard = 1; shard < work->batch_shards; shard++)
         ends[shard] += ends[shard - 1];
     for (size_t i = 0; i < count; i++) {
-        uint64_t at = ends[bg_shard_of(from.low[i], shards) - first]++;
+        uint64_t at = ends[bg_reduce(from.low[i], shards) - first]++;
         __builtin_prefetch(to.low + at + 8, 1);
         to.low[at] = from.low[i];
         if (to.high != to.low)
