@@ -26,7 +26,7 @@ bg_status bg_sieve_reset(bg_sieve *sieve, const bg_runtime *runtime, unsigned to
     sieve->vacant = sieve->slots[0];
     sieve->slot_count = room * SLOTS_PER_HASH;
     sieve->room = room;
-sieve->salt = bg_mix((uintptr_t)sieve->slots);
+    sieve->salt = bg_mix((uintptr_t)sieve->slots);
     return BG_OK;
 }
 

@@ -25,7 +25,7 @@ typedef struct bg_buckets {
 
 /* The two buckets that may hold a key. */
 typedef struct bg_home {
- uint8_t *first, *second;
+    uint8_t *first, *second;
 } bg_home;
 
 typedef struct bg_place {
@@ -35,6 +35,11 @@ typedef struct bg_place {
 
 static inline uint64_t bg_bucket_bytes(const bg_buckets *table) {
     return (BG_TAG_BITS + table->rest_bits) * (BG_BUCKET_SLOTS / 8);
+}
+
+/* How many bytes a change to a bucket may touch: its last rest is reached through a whole word. */
+static inline uint64_t bg_bucket_reach(const bg_buckets *table) {
+    return BG_BUCKET_SLOTS + (BG_BUCKET_SLOTS - 1) * table->rest_bits / 8 + sizeof(uint64_t);
 }
 
 static inline uint8_t *bg_bucket(const bg_buckets *table, uint64_t index) {
@@ -61,7 +66,7 @@ static inline uint64_t bg_other_bucket(const bg_buckets *table, uint64_t index, 
     return (reflected + (-(reflected >> 63) & table->count)) ^ (pivot & table->doubled);
 }
 
-/* ---- Slots. A rest is reached through a whole word, so a table ends in a spare one. ---- */
+/* ---- Slots ---- */
 
 /* A bucket's tags are little-endian and fill from the front, so the lesser word is the emptier. */
 static inline unsigned bg_slots_used(uint64_t tags) {
@@ -121,7 +126,7 @@ BG_INLINE bg_place bg_find_rest(const bg_buckets *table, bg_home home, uint64_t 
 /* A stage of keys, located in one table. */
 typedef struct bg_homes {
     uint64_t first[BG_STAGE], second[BG_STAGE]; /* offsets in bytes */
-uint64_t eight_tags[BG_STAGE], rest[BG_STAGE];
+    uint64_t eight_tags[BG_STAGE], rest[BG_STAGE];
 } bg_homes;
 
 typedef struct bg_cuckoo_loops {

@@ -54,14 +54,15 @@ static void cuckoo_look_up(const bg_buckets *buckets, const uint64_t *low, const
     }
     for (size_t n = 0; n < suspect_count; n++) {
         size_t i = suspects[n];
-        bg_place place = bg_find_rest(&table, cuckoo_home(table, &homes, i), matches[i], homes.rest[i]);
+        bg_place place =
+            bg_find_rest(&table, cuckoo_home(table, &homes, i), matches[i], homes.rest[i]);
         answers[i] |= place.bucket != NULL;
     }
 }
 
 static void cuckoo_locate(const bg_buckets *table, const uint64_t *low, const uint64_t *high,
                           size_t count, bg_homes *restrict homes) {
-    cuckoo_find_homes(*table, low, high, count, bg_bucket_bytes(table), homes);
+    cuckoo_find_homes(*table, low, high, count, bg_bucket_reach(table), homes);
 }
 
 static size_t cuckoo_append(const bg_buckets *buckets, const bg_homes *homes, size_t start,
@@ -71,12 +72,14 @@ static size_t cuckoo_append(const bg_buckets *buckets, const bg_homes *homes, si
         bg_home home = cuckoo_home(table, homes, i);
         uint64_t first = bg_load64(home.first), second = bg_load64(home.second);
         uint64_t matches = bg_match_tags(first, second, homes->eight_tags[i]);
-        if (__builtin_expect(matches != 0, 0) && bg_find_rest(&table, home, matches, homes->rest[i]).bucket)
+        if (__builtin_expect(matches != 0, 0) &&
+            bg_find_rest(&table, home, matches, homes->rest[i]).bucket)
             return i;
         unsigned slot = bg_slots_used(bg_min(first, second));
         if (slot == BG_BUCKET_SLOTS)
             return i;
-        bg_set_slot(&table, bg_side(home, second < first), slot, homes->eight_tags[i], homes->rest[i]);
+        bg_set_slot(&table, bg_side(home, second < first), slot, homes->eight_tags[i],
+                    homes->rest[i]);
     }
     return end;
 }

@@ -106,7 +106,8 @@ static bg_status add_one(bg_filter *filter, bg_hash key) {
     return change(&at, 1) ? BG_OK : add_to_new_table(filter, key);
 }
 
-static void locate(const bg_filter *filter, const bg_table *target, bg_hashes keys, bg_homes *homes) {
+static void locate(const bg_filter *filter, const bg_table *target, bg_hashes keys,
+                   bg_homes *homes) {
     bg_buckets table = bg_buckets_of(target);
     filter->runtime.kernel->cuckoo->locate(&table, keys.low, keys.high, keys.count, homes);
     /* Until a table is three quarters full, hardly any key has to move another. */

@@ -32,7 +32,7 @@ BG_INLINE slot_entry entry_at(const bg_buckets *table, bg_place place) {
 static unsigned slots_of(slot_entry entry) { return entry.copies > 1 ? 2 : 1; }
 
 static bg_home home_of(const bg_buckets *table, const bg_fingerprint *key) {
-return (bg_home){bg_bucket(table, key->first), bg_bucket(table, key->second)};
+    return (bg_home){bg_bucket(table, key->first), bg_bucket(table, key->second)};
 }
 
 static unsigned used_in(const uint8_t *bucket) { return bg_slots_used(bg_load64(bucket)); }
@@ -105,13 +105,12 @@ static visit search(const bg_buckets *table, visit *visits) {
 }
 
 static bool insert(const bg_buckets *table, const bg_fingerprint *key, uint8_t copies) {
-slot_entry entry = {key->rest, key->tag, copies};
-bg_home home = home_of(table, key);
+    slot_entry entry = {key->rest, key->tag, copies};
+    bg_home home = home_of(table, key);
     visit visits[MAX_VISITS];
     visits[0] = visit_for(table, key->first, entry, NO_PARENT, 0);
     visits[1] = visit_for(table, key->second, entry, NO_PARENT, 0);
-    visit last =
-        visits[bg_load64(home.second) < bg_load64(home.first)];
+    visit last = visits[bg_load64(home.second) < bg_load64(home.first)];
     if (last.lacking > 0)
         last = search(table, visits);
     if (last.lacking > 0)
@@ -126,12 +125,13 @@ bg_home home = home_of(table, key);
 
 BG_INLINE void prefetch_bucket(const bg_buckets *table, uint64_t index) {
     __builtin_prefetch(bg_bucket(table, index));
-    __builtin_prefetch(bg_bucket(table, index + 1) - 1);
+    __builtin_prefetch(bg_bucket(table, index) + bg_bucket_reach(table) - 1);
 }
 
 void bg_prefetch_moves(const bg_buckets *table, bg_hashes keys, const bg_homes *homes) {
     for (size_t i = 0; i < keys.count; i++) {
-        const uint8_t *first = table->data + homes->first[i], *second = table->data + homes->second[i];
+        const uint8_t *first = table->data + homes->first[i],
+                      *second = table->data + homes->second[i];
         if (bg_min(first[BG_BUCKET_SLOTS - 1], second[BG_BUCKET_SLOTS - 1]) == 0)
             continue;
         bg_fingerprint key = bg_fingerprint_of(table, (bg_hash){keys.low[i], keys.high[i]});
@@ -143,17 +143,17 @@ void bg_prefetch_moves(const bg_buckets *table, bg_hashes keys, const bg_homes *
 }
 
 static uint64_t matches_of(bg_home home, const bg_fingerprint *key) {
-return bg_match_tags(bg_load64(home.first), bg_load64(home.second), bg_eight_tags(key->tag));
+    return bg_match_tags(bg_load64(home.first), bg_load64(home.second), bg_eight_tags(key->tag));
 }
 
 static bg_place find(const bg_buckets *table, const bg_fingerprint *key) {
     bg_home home = home_of(table, key);
-return bg_find_rest(table, home, matches_of(home, key), key->rest);
+    return bg_find_rest(table, home, matches_of(home, key), key->rest);
 }
 
 unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key) {
     bg_home home = home_of(table, key);
-unsigned copies = 0;
+    unsigned copies = 0;
     for (uint64_t left = matches_of(home, key); left; left &= left - 1) {
         bg_place place = bg_find_rest(table, home, left & -left, key->rest);
         copies += place.bucket ? entry_at(table, place).copies : 0;
@@ -165,7 +165,8 @@ unsigned copies = 0;
 static bool rewrite(const bg_buckets *table, const bg_fingerprint *key, unsigned copies) {
     for (bg_place place; (place = find(table, key)).bucket;)
         take(table, place);
-    for (unsigned each = copies > 2 ? copies : 1; copies > 0; copies -= each) if (!insert(table, key, each))
+    for (unsigned each = copies > 2 ? copies : 1; copies > 0; copies -= each)
+        if (!insert(table, key, each))
             return false;
     return true;
 }

@@ -27,7 +27,8 @@ static inline bg_buckets bg_buckets_of(const bg_table *table) {
 
 static inline bg_fingerprint bg_fingerprint_of(const bg_buckets *table, bg_hash key) {
     uint64_t first = bg_reduce(key.low, table->count), tag = bg_tag_of(key.low);
-return (bg_fingerprint){first, bg_other_bucket(table, first, tag), bg_rest_of(table, key.high), tag};
+    return (bg_fingerprint){first, bg_other_bucket(table, first, tag), bg_rest_of(table, key.high),
+                            tag};
 }
 
 /* If a key's buckets are full, starts fetching those that their fingerprints could move to. */

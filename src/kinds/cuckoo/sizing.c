@@ -28,7 +28,7 @@ static double fingerprint_values(uint64_t cell_bits) {
     return BG_TAGS * (ldexp(1, (int)(cell_bits / BG_BUCKET_SLOTS) - BG_TAG_BITS) - 1);
 }
 
-/* 0 if it is too large. */
+/* With a spare word for the last bucket's reach. 0 if it is too large. */
 static uint64_t size_of(uint64_t buckets, uint64_t cell_bits) {
     if (buckets > (BG_MAX_BYTES - BG_LINE_BYTES) / (cell_bits / 8))
         return 0;
