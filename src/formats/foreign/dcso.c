@@ -80,6 +80,7 @@ static bg_status intersect(bg_filter *filter, const bg_filter *other) {
 
 static const bg_foreign_kind dcso = {{.name = "dcso",
                                       .plan = plan,
+                                      .describe = bg_describe_narrow,
                                       .hash = hash,
                                       .add = add,
                                       .unite = unite,

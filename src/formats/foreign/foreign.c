@@ -11,18 +11,24 @@ double bg_foreign_rate_at(const bg_filter *filter, double keys) {
     return bg_flat_rate_at(&filter->tables[0].shape, keys);
 }
 
-/* The most keys that a table can have been sized for, where no capacity is recorded. Its k is
- * bits / keys * ln 2, rounded; a k of 1 or 2 may be a floor that says nothing of the keys. */
-static double most_keys(const bg_shape *shape) {
-    return shape->probes > 2 ? ceil((double)shape->cells * M_LN2 / ((double)shape->probes - 0.5))
-                             : (double)shape->cells;
+/* The most keys that a table can have been sized for, or 0 if there is no telling. Its k is
+ * bits / keys * ln 2, rounded, but at least 1, or 2 in Cassandra's sizing of one bit a key. */
+static uint64_t most_keys(const bg_shape *shape) {
+    if (shape->probes <= 2)
+        return shape->probes == 2 ? shape->cells : 0;
+    return (uint64_t)ceil((double)shape->cells * M_LN2 / ((double)shape->probes - 0.5));
 }
 
 bg_stats bg_foreign_measure(const bg_filter *filter) {
     bg_table table = filter->tables[0];
     if (table.shape.capacity == 0)
-        table.shape.capacity = (uint64_t)most_keys(&table.shape);
+        table.shape.capacity = most_keys(&table.shape);
     return bg_flat_measure(filter, &table);
+}
+
+void bg_describe_narrow(const bg_filter *filter, bg_info *info) {
+    (void)filter;
+    info->hash_bits = 64;
 }
 
 void bg_foreign_may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {

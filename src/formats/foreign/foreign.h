@@ -28,6 +28,9 @@ bg_stats bg_foreign_measure(const bg_filter *filter);
 void bg_foreign_may_contain(const bg_filter *filter, bg_hashes keys, bool *answers);
 bg_status bg_foreign_add(bg_filter *filter, bg_hashes keys, bool *seen);
 
+/* For a system that uses only 64 bits of hash. */
+void bg_describe_narrow(const bg_filter *filter, bg_info *info);
+
 #define BG_FOREIGN_LOOKUPS                                                                         \
     .rate_at = bg_foreign_rate_at, .measure = bg_foreign_measure,                                  \
     .may_contain = bg_foreign_may_contain
