@@ -7,7 +7,7 @@
 static bool force;
 
 static int run(arguments operands) {
-    change_file((change){.apply = bg_add_many_hashes, .past_capacity = force}, operands);
+    change_file((change){.past_capacity = force}, operands);
     return EXIT_SUCCESS;
 }
 

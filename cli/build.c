@@ -11,7 +11,8 @@ static bool force;
 
 /* Whether the options leave the capacity to the input.  */
 static bool needs_fit(const bg_options *options) {
-    if (options->capacity || options->bits || (options->memory && options->fp_rate > 0))
+    if (options->capacity || options->bits || options->width ||
+        (options->memory && options->fp_rate > 0))
         return false;
     bg_info plan;
     if (!options->kind || bg_plan(options, &plan) != BG_OK)
@@ -29,7 +30,7 @@ static int run(arguments inputs) {
     new_filter.threads = library_threads();
     bg_filter *filter = NULL;
     must(bg_create(&new_filter, &filter), NULL);
-    apply_input((change){filter, output, bg_add_many_hashes, force}, inputs);
+    apply_input((change){filter, output, .past_capacity = force}, inputs);
 
     lock_filter(output);
     require_replaceable(output, force); /* again, as the input may have taken hours */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static int run(arguments operands) {
-    change_file((change){.apply = bg_remove_many_hashes, .past_capacity = true}, operands);
+    change_file((change){.removes = true, .past_capacity = true}, operands);
     return EXIT_SUCCESS;
 }
 

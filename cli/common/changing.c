@@ -11,6 +11,7 @@
 
 typedef struct changing {
     change wanted;
+    bool hashes_ahead; /* some other systems' filters take only whole keys */
     uint64_t keys;
     uint64_t next_measure; /* so that a huge input is refused long before its end */
 } changing;
@@ -31,10 +32,19 @@ static bool reject_change(input_batch *batch) {
     return input_reject(batch, error->key_index, reason);
 }
 
+static bg_status apply(const changing *state, const input_batch *batch) {
+    const change *wanted = &state->wanted;
+    if (!state->hashes_ahead)
+        return (wanted->removes ? bg_remove_many : bg_add_many)(wanted->filter, batch->keys,
+                                                                batch->count);
+    return (wanted->removes ? bg_remove_many_hashes
+                            : bg_add_many_hashes)(wanted->filter, batch->scratch, batch->count);
+}
+
 static bool apply_batch(void *context, input_batch *batch) {
     changing *state = context;
     const change *wanted = &state->wanted;
-    if (wanted->apply(wanted->filter, batch->scratch, batch->count) != BG_OK)
+    if (apply(state, batch) != BG_OK)
         return reject_change(batch);
     state->keys += batch->count;
     if (state->next_measure && state->keys >= state->next_measure) {
@@ -45,12 +55,15 @@ static bool apply_batch(void *context, input_batch *batch) {
 }
 
 void apply_input(change wanted, arguments inputs) {
-    must(wanted.apply(wanted.filter, NULL, 0), wanted.path); /* the kind may lack the operation */
+    changing state = {wanted, .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK};
+    must(apply(&state, &(input_batch){0}), wanted.path); /* the kind may lack the operation */
     bg_info info = bg_describe(wanted.filter);
-    changing state = {wanted, 0, info.finished && !wanted.past_capacity ? 2 * info.capacity : 0};
+    if (info.finished && !wanted.past_capacity)
+        state.next_measure = 2 * info.capacity;
+
     input_options options = inputs_from(inputs);
     options.list_for = wanted.filter;
-    read_input(&options, (input_handlers){.parallel = hash_batch,
+    read_input(&options, (input_handlers){.parallel = state.hashes_ahead ? hash_batch : NULL,
                                           .ordered = apply_batch,
                                           .context = &state,
                                           .scratch_per_key = sizeof(bg_hash)});

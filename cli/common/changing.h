@@ -8,7 +8,7 @@
 typedef struct change {
     bg_filter *filter;
     const char *path;
-    bg_status (*apply)(bg_filter *filter, const bg_hash *keys, size_t count);
+    bool removes;
     bool past_capacity; /* is allowed */
 } change;
 
