@@ -13,7 +13,7 @@ enum {
     TEXT_IN_FLIGHT = 1 << 20,
     MIN_CHUNK_SIZE = 4 << 10,
     BYTES_FOR_ONE_THREAD = 64 << 10, /* less is done before another thread has started */
-    TRIES_BEFORE_SLEEP = 200         /* a turn mostly comes sooner than a sleeper would wake */
+    TRIES_BEFORE_SLEEP = 10000       /* a turn mostly comes sooner than a sleeper would wake */
 };
 
 typedef struct worker {
@@ -63,11 +63,8 @@ static size_t chunk_size_for(const input_options *options, unsigned threads) {
 
 static void await_turn(worker *self) {
     sem_t *turn = &self->reader->turns[self->ticket % self->reader->threads];
-    for (int tries = 0; !self->has_turn; tries++) {
+    for (int tries = 0; !self->has_turn; tries++)
         self->has_turn = (tries < TRIES_BEFORE_SLEEP ? sem_trywait(turn) : sem_wait(turn)) == 0;
-        if (!self->has_turn)
-            sched_yield();
-    }
 }
 
 static void pass_turn(worker *self) {
