@@ -103,12 +103,12 @@ void require_within_capacity(const bg_filter *filter, const char *path) {
     bg_stats stats = bg_measure(filter);
     if (!stats.over_capacity)
         return;
-    bg_info info = bg_describe(filter);
-    die("%s would go past its capacity of %s keys, and its false-positive rate from %s to %s or "
-        "more, so nothing was written.\nBuild with a larger -n, or with --kind scalable, which "
-        "grows; or use --force to accept that rate.",
-        path, human_count((double)info.capacity).text, human_percent(info.fp_rate).text,
-        human_percent(stats.current_fp_rate).text);
+    uint64_t capacity = bg_describe(filter).capacity; /* not every format records it */
+    human detail = human_print(" of %s keys", human_count((double)capacity).text);
+    die("%s would go past its capacity%s, to a false-positive rate of %s or more, so nothing was "
+        "written.\nBuild with a larger -n, or with --kind scalable, which grows; or use --force to "
+        "accept that rate.",
+        path, capacity ? detail.text : "", human_percent(stats.current_fp_rate).text);
 }
 
 void save_filter(bg_filter *filter, const char *path) {

@@ -12,9 +12,9 @@ def test_another_format_builds_adds_and_merges(bloomgate, tmp_path, name):
     bloomgate("merge", "-o", first, first, second, *keys)
     assert holds_all(bloomgate, first, lines(0, 3000), *keys)
     assert info(bloomgate, first, *keys)["format"] == name
-    assert "--force" in refusal_that_keeps(
-        bloomgate, first, "add", first, *keys, input=lines(3000, 6000)
-    )
+    message = refusal_that_keeps(bloomgate, first, "add", first, *keys, input=lines(3000, 6000))
+    assert "--force" in message
+    assert " 0 keys" not in message
 
 
 @pytest.mark.parametrize("name", ["guava", "spark", "dcso"])
