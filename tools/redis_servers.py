@@ -68,13 +68,14 @@ class Connection:
         self.socket.close()
 
 
-def environment_for(module):
-    """A module built with AddressSanitizer needs its runtime to be loaded before the server."""
+def environment_for(module, extra):
+    """A module built with AddressSanitizer needs its runtime to be loaded before anything else."""
+    environment = os.environ | dict(extra)
     linked = subprocess.run(["ldd", module], capture_output=True, text=True, check=True).stdout
-    runtime = re.search(r"/\S*libasan\S*", linked)
-    if not runtime:
-        return os.environ
-    return os.environ | {"LD_PRELOAD": runtime[0], "ASAN_OPTIONS": "detect_leaks=0"}
+    if runtime := re.search(r"/\S*libasan\S*", linked):
+        environment["LD_PRELOAD"] = f"{runtime[0]} {environment.get('LD_PRELOAD', '')}"
+        environment["ASAN_OPTIONS"] = "detect_leaks=0:allocator_may_return_null=1"
+    return environment
 
 
 class Server:
@@ -85,7 +86,7 @@ class Server:
         self.directory.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.program = program
-        self.environment = environment_for(module) | dict(environment)
+        self.environment = environment_for(module, environment)
         self.process = self.connection = None
         self.earlier_starts = 0
         settings = {

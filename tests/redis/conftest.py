@@ -36,7 +36,9 @@ def make_server(flavour, build_dir, tmp_path_factory):
 def stop(server):
     server.kill()
     log = server.log()
-    assert not any(sign in log for sign in ("BUG REPORT", "runtime error", "CRITICAL")), log
+    assert not any(
+        sign in log for sign in ("BUG REPORT", "Sanitizer", "runtime error", "CRITICAL")
+    ), log
 
 
 @pytest.fixture
