@@ -103,6 +103,7 @@ static bool read_offsets(column source, rows wanted, bg_key *restrict keys) {
     uint64_t last = offset_at(source.values + source.length * source.width, source.width);
     for (size_t i = 0; i < wanted.count; i++) {
         const uint8_t *place = value_at(&source, wanted, i);
+        __builtin_prefetch(place + 4096);
         uint64_t start = offset_at(place, source.width);
         uint64_t end = offset_at(place + source.width, source.width);
         if (start > end || end > last)

@@ -196,6 +196,10 @@ def test_a_bad_key_is_found_among_chunks_and_nulls():
 
 
 def test_the_first_bad_key_is_found_among_threads():
-    column = pa.array(["1"] * 150_000 + ["x"] * 50_000)
-    with pytest.raises(BadKeyError, match="at index 150000"):
-        Filter(10, keys="int64", threads=3).contains_many(column)
+    keys = [str(number) for number in range(300_000)]
+    keys[150_000] = keys[250_000] = "x"
+    seen = Filter(300_000, 1e-12, keys="int64", threads=3)
+    for call in (seen.update, seen.contains_many):
+        with pytest.raises(BadKeyError, match="at index 150000"):
+            call(pa.array(keys))
+    assert np.array_equal(seen.contains_many(np.arange(300_000)), np.arange(300_000) < 150_000)
