@@ -17,4 +17,4 @@ add_example(crawler.c Threads::Threads)
 
 # LevelDB builds without run-time type information by default, and so must its subclasses.
 target_compile_options(leveldb_policy PRIVATE -fno-rtti)
-target_compile_features(leveldb_policy PRIVATE cxx_std_17)
+set_target_properties(leveldb_policy PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
