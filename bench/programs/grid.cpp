@@ -1,6 +1,6 @@
-// Times the default kind beside Boost.Bloom's layouts, on fresh keys in every round.
+// Times a kind beside Boost.Bloom's layouts, on fresh keys in every round.
 //
-//     grid KEYS RATE integers|strings ROUNDS BATCH...
+//     grid bloom|classic KEYS RATE integers|strings ROUNDS BATCH...
 //
 // A BATCH of 0 is all the keys in one call, and 1 is the single-key calls. Prints a JSON line for
 // each contender and batch size, with median nanoseconds a key.
@@ -22,6 +22,8 @@
 #include <vector>
 
 namespace {
+
+const char *kind;
 
 enum operation { ADD, ABSENT, HALF, OPERATIONS };
 
@@ -105,6 +107,7 @@ void has_many(bg_filter *f, const bg_key *keys, size_t n, bool *answers) {
 template <class Key>
 contender<Key> ours(size_t capacity, double rate, size_t batch, unsigned threads) {
     bg_options options{};
+    options.kind = kind;
     options.capacity = capacity;
     options.fp_rate = rate;
     options.threads = threads;
@@ -174,7 +177,9 @@ auto enter_all(size_t count, double rate, const std::vector<size_t> &batches) {
         field.push_back(ours<typename Keys::key>(count, rate, batch, 1));
         if (batch == 0 && count >= 1000000)
             field.push_back(ours<typename Keys::key>(count, rate, batch, BG_ALL_CORES));
-        if (rate > 0.001) {
+        if (std::strcmp(kind, "classic") == 0) {
+            enter_boost<Keys, 7, boost::bloom::block<unsigned char, 1>>(field, "7 x 1 bit", count, rate, batch);
+        } else if (rate > 0.001) {
             enter_boost<Keys, 1, fast_multiblock32<8>>(field, "1 x 32<8>", count, rate, batch);
             enter_boost<Keys, 1, fast_multiblock64<8>>(field, "1 x 64<8>", count, rate, batch);
             enter_boost<Keys, 1, fast_multiblock64<5>>(field, "1 x 64<5>", count, rate, batch);
@@ -242,13 +247,14 @@ void race(size_t count, double rate, int rounds, const std::vector<size_t> &batc
 } // namespace
 
 int main(int argc, char **argv) try {
-    if (argc < 6)
-        throw std::runtime_error("usage: grid KEYS RATE integers|strings ROUNDS BATCH...");
+    if (argc < 7)
+        throw std::runtime_error("usage: grid bloom|classic KEYS RATE integers|strings ROUNDS BATCH...");
     std::vector<size_t> batches;
-    for (int i = 5; i < argc; i++)
+    for (int i = 6; i < argc; i++)
         batches.push_back(std::stoull(argv[i]));
-    auto run = std::strcmp(argv[3], "strings") == 0 ? race<strings> : race<integers>;
-    run(std::stoull(argv[1]), std::stod(argv[2]), std::stoi(argv[4]), batches);
+    kind = argv[1];
+    auto run = std::strcmp(argv[4], "strings") == 0 ? race<strings> : race<integers>;
+    run(std::stoull(argv[2]), std::stod(argv[3]), std::stoi(argv[5]), batches);
 } catch (const std::exception &error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

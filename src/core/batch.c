@@ -128,8 +128,6 @@ static bg_status begin_adding(bg_filter *filter, bg_batch batch) {
     unsigned form = integers ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
     if (batch.count && !refused && !(filter->holds & form))
         filter->holds |= form;
-    if (filter->direct.loops)
-        filter->direct.add_forms = filter->holds;
     return BG_OK;
 }
 

@@ -13,6 +13,11 @@ static bg_batch hashes(const bg_hash *keys, size_t count) {
     return (bg_batch){BG_BATCH_HASHES, keys, count};
 }
 
+/* The first key of each form takes the staged way, which records the form. */
+static bool adds_directly(const bg_filter *filter, bg_key_form form) {
+    return filter->direct.can_add && filter->holds & form;
+}
+
 /* ---- One key. The staged ways are out of line, so that the direct ones need no stack. ---- */
 
 #define STAGED static __attribute__((noinline))
@@ -36,13 +41,13 @@ STAGED bool look_up_staged_u64(const bg_filter *filter, uint64_t key) {
 }
 
 bg_status bg_add(bg_filter *filter, const void *key, size_t size) {
-    if (filter->direct.add_forms & BG_BYTE_KEYS)
+    if (adds_directly(filter, BG_BYTE_KEYS))
         return filter->direct.loops->add_key(&filter->direct, key, size);
     return add_staged(filter, key, size);
 }
 
 bg_status bg_add_u64(bg_filter *filter, uint64_t key) {
-    if (filter->direct.add_forms & BG_INTEGER_KEYS)
+    if (adds_directly(filter, BG_INTEGER_KEYS))
         return filter->direct.loops->add_digest(&filter->direct, key);
     return add_staged_u64(filter, key);
 }
@@ -78,7 +83,7 @@ bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count) {
 }
 
 bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
-    if (count <= BG_FEW_KEYS && filter->direct.add_forms & BG_INTEGER_KEYS)
+    if (count <= BG_FEW_KEYS && adds_directly(filter, BG_INTEGER_KEYS))
         return filter->direct.loops->add_few(&filter->direct, keys, count);
     return bg_batch_add(filter, integers(keys, count), NULL);
 }

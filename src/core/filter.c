@@ -73,25 +73,32 @@ static void set_direct(bg_filter *filter) {
         return;
     bg_blocks blocks = filter->kind->blocks(filter->tables);
     filter->direct = (bg_direct){.loops = filter->runtime.kernel->blocks->direct_for(blocks),
+.can_add = !filter->read_only,
                                  .cold = bg_is_cold(filter->tables->shape.size),
                                  .blocks = blocks,
                                  .seed = filter->seed,
                                  .salt = bg_salt(filter->seed)};
 }
 
+static bg_status make_shareable(bg_filter *filter) {
+    /* Copying at the first add would move the tables under other threads. */
+    BG_TRY(bg_filter_make_writable(filter));
+    if (filter->kind->blocks && !filter->line_locks) {
+        filter->line_locks = bg_allocate(&filter->runtime, BG_LINE_LOCKS);
+        if (!filter->line_locks)
+            return BG_NO_MEMORY;
+    }
+    if (filter->collector || !filter->kind->lock_free)
+        return filter->lock ? BG_OK : make_lock(filter);
+    bg_release(&filter->runtime, filter->lock);
+    filter->lock = NULL;
+    return BG_OK;
+}
+
 bg_status bg_filter_ready(bg_filter *filter) {
     filter->wide |= filter->kind->hash != NULL;
-    if (filter->runtime.concurrent) {
-        /* Copying at the first add would move the tables under other threads. */
-        BG_TRY(bg_filter_make_writable(filter));
-        bool needs_lock = filter->collector || !filter->kind->lock_free;
-        if (needs_lock && !filter->lock)
-            BG_TRY(make_lock(filter));
-        if (!needs_lock) {
-            bg_release(&filter->runtime, filter->lock);
-            filter->lock = NULL;
-        }
-    }
+    if (filter->runtime.concurrent)
+        BG_TRY(make_shareable(filter));
     set_direct(filter);
     return BG_OK;
 }
@@ -134,6 +141,7 @@ static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
     copy->tables = NULL;
     copy->table_count = 0;
     copy->lock = NULL;
+    copy->line_locks = NULL;
     copy->mapping = (bg_key){0};
     copy->tail_allocation = NULL;
     for (size_t i = 0; i < filter->table_count; i++)
@@ -160,7 +168,6 @@ bg_status bg_clear(bg_filter *filter) {
         filter->tables[i].shape.total = 0;
     }
     filter->holds = 0;
-    set_direct(filter);
     return BG_OK;
 }
 
@@ -174,6 +181,7 @@ void bg_free(bg_filter *filter) {
     bg_release(&runtime, filter->wanted);
     bg_release(&runtime, filter->tables);
     bg_release(&runtime, filter->lock);
+    bg_release(&runtime, filter->line_locks);
     bg_release(&runtime, filter->tail_allocation);
     bg_release(&runtime, filter);
 }

@@ -15,7 +15,7 @@ typedef struct bg_format bg_format;
 #define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
 #define BG_MAX_CAPACITY (UINT64_C(1) << 42)
 #define BG_MIN_RATE 1e-18
-enum { BG_MAX_TABLES = 65536 };
+enum { BG_MAX_TABLES = 65536, BG_LINE_LOCKS = 16384 };
 
 /* All that the file records about a table. */
 typedef struct bg_shape {
@@ -66,6 +66,7 @@ struct bg_filter {
 
     bg_runtime runtime;
     pthread_rwlock_t *lock;         /* for concurrent kinds that are not lock-free */
+    uint8_t *line_locks; /* for a concurrent table of blocks */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */
     bg_key mapping;                 /* the file that bg_open mapped */

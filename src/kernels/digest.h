@@ -84,6 +84,17 @@ static void mix_many(const uint64_t *values, uint64_t offset, size_t count, uint
         mixed[i] = bg_mix(values[i] + offset);
 }
 
+static void reduce_many(const uint64_t *values, uint64_t first, uint64_t range, size_t count,
+                        uint64_t *reduced) {
+    /* A narrow range takes two 64-bit products, which vector instructions can give. */
+    if (range <= UINT32_MAX)
+        for (size_t i = 0; i < count; i++)
+            reduced[i] = first + (((values[i] >> 32) * range + ((values[i] & UINT32_MAX) * range >> 32)) >> 32);
+    else
+        for (size_t i = 0; i < count; i++)
+            reduced[i] = first + bg_reduce(values[i], range);
+}
+
 static uint64_t checksum(const void *bytes, size_t size, uint64_t seed) {
     return XXH3_64bits_withSeed(bytes, size, seed);
 }

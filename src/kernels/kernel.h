@@ -18,6 +18,9 @@ typedef struct bg_kernel {
     /* mixed[i] = bg_mix(values[i] + offset). The two arrays may be the same. */
     void (*mix_many)(const uint64_t *values, uint64_t offset, size_t count, uint64_t *mixed);
 
+    /* reduced[i] = first + bg_reduce(values[i], range). The two arrays may be the same. */
+    void (*reduce_many)(const uint64_t *values, uint64_t first, uint64_t range, size_t count, uint64_t *reduced);
+
     uint64_t (*count_bits)(const uint8_t *bytes, size_t size);
     uint64_t (*checksum)(const void *bytes, size_t size, uint64_t seed);
 

@@ -1,8 +1,7 @@
 /* Adding to and looking up in a table of blocks, slice by slice. */
 #include "kinds/blocks.h"
 
-#include "kernels/blocks/pattern.h"
-#include "kinds/flat.h"
+#include "kinds/blocks_shared.h"
 
 bg_blocks bg_blocks_of(const bg_table *table) {
     unsigned lanes = (unsigned)(table->shape.cell_bits / 64);
@@ -67,25 +66,9 @@ void bg_blocks_add_values(const bg_kernel *kernel, bg_blocks blocks, unsigned sl
     visit_run(kernel->blocks->add, blocks, slice, (run){values, count}, NULL);
 }
 
-/* The same bits one at a time, for when other threads are adding: no CPU changes a whole line
- * atomically. */
-static void locate(const bg_filter *filter, const bg_shape *shape, unsigned probe, uint64_t *low,
-                   uint64_t *high, size_t count, uint64_t *bits) {
-    bg_blocks blocks = bg_blocks_of(&(bg_table){.shape = *shape});
-    unsigned slice = probe / blocks.lanes;
-    const uint64_t *values = bg_draw_many(filter, (bg_hashes){low, high, count}, slice, bits);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t line = slice * blocks.lines + bg_reduce(values[i], blocks.lines);
-        uint64_t pattern = bg_pattern(values[i], blocks.lanes);
-        uint64_t lane =
-            (uint64_t)__builtin_ctzll(~pattern & BG_EACH_BYTE(64)) / 8 + probe % blocks.lanes;
-        bits[i] = line * BG_LINE_BITS + lane * 64 + (pattern >> lane * 8 & 63);
-    }
-}
-
 void bg_blocks_add(const bg_filter *filter, const bg_table *table, bg_hashes keys, bool *seen) {
-    if (bg_is_shared(filter)) {
-        bg_flat_add(filter, table, locate, keys, seen);
+    if (filter->line_locks) {
+        bg_visit_shared_blocks(filter, bg_blocks_of(table), keys, true, seen);
         return;
     }
     const bg_block_loops *loops = filter->runtime.kernel->blocks;
@@ -118,8 +101,8 @@ static size_t list_true(const bool *flags, size_t count, uint16_t *places) {
 
 void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_hashes keys,
                            bool *answers) {
-    if (bg_is_shared(filter)) {
-        bg_flat_may_contain(filter, table, locate, keys, answers);
+    if (filter->line_locks) {
+        bg_visit_shared_blocks(filter, bg_blocks_of(table), keys, false, answers);
         return;
     }
     visitor *test = filter->runtime.kernel->blocks->test;

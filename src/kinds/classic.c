@@ -15,8 +15,7 @@ static void locate(const bg_filter *filter, const bg_shape *shape, unsigned prob
     uint64_t range = is_partitioned(filter) ? shape->cells / shape->probes : shape->cells;
     uint64_t first = is_partitioned(filter) ? probe * range : 0;
     const uint64_t *values = bg_draw_many(filter, (bg_hashes){low, high, count}, probe, bits);
-    for (size_t i = 0; i < count; i++)
-        bits[i] = first + bg_reduce(values[i], range);
+    filter->runtime.kernel->reduce_many(values, first, range, count, bits);
 }
 
 static double shape_rate(const bg_filter *filter, const bg_shape *shape, double keys) {

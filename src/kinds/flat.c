@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { PREFETCH_AHEAD = 32, CLAIM_BITS = 4 * BG_MAX_FLAT_PROBES };
+enum { PREFETCH_AHEAD = 96, MOST_BITS = 4 * BG_MAX_FLAT_PROBES };
 
 /* Hashes that bg_locate may change. */
 typedef struct walk {
@@ -49,6 +49,7 @@ BG_INLINE void set_all(const bg_table *table, const uint64_t *bits, size_t count
             set_bit(data, bits[i], atomic);
         }
     }
+#pragma GCC unroll 4
     for (; i < count; i++)
         set_bit(data, bits[i], atomic);
 }
@@ -57,7 +58,7 @@ BG_INLINE void set_all(const bg_table *table, const uint64_t *bits, size_t count
  *
  * Among threads, the key is new only to the one that flips the last bit that it saw missing, after
  * setting the others. Two cannot both do so: each would have set the other's bit before its own. */
-static bool claim(uint8_t *data, const uint64_t *bits, size_t stride, size_t probes, bool atomic) {
+static bool claim(uint8_t *data, const uint64_t *bits, size_t stride, size_t probes) {
     while (probes && is_set(data, bits[(probes - 1) * stride]))
         probes--;
     if (!probes)
@@ -65,14 +66,14 @@ static bool claim(uint8_t *data, const uint64_t *bits, size_t stride, size_t pro
     uint64_t deciding = bits[(probes - 1) * stride];
     for (size_t probe = 0; probe < probes; probe++)
         if (bits[probe * stride] != deciding)
-            set_bit(data, bits[probe * stride], atomic);
-    return set_bit(data, deciding, atomic);
+            set_bit(data, bits[probe * stride], true);
+    return set_bit(data, deciding, true);
 }
 
 /* With no other thread, a key can set every bit without a branch, while later keys' bits arrive. */
 static void claim_alone(const bg_table *table, const uint64_t *bits, size_t count, bool *seen) {
     uint8_t *data = table->data;
-    size_t probes = table->shape.probes, ahead = bg_min(count, 1 + 2 * PREFETCH_AHEAD / probes);
+    size_t probes = table->shape.probes, ahead = bg_min(count, 1 + PREFETCH_AHEAD / probes);
     for (size_t probe = 0; probe < probes; probe++)
         prefetch_all(table, bits + probe * count, ahead);
     for (size_t i = 0; i < count; i++) {
@@ -86,66 +87,72 @@ static void claim_alone(const bg_table *table, const uint64_t *bits, size_t coun
     }
 }
 
-static void test_and_add(const bg_filter *filter, const bg_table *table, bg_locate *locate,
-                         walk *state, size_t count, bool *seen) {
-    uint64_t bits[CLAIM_BITS];
-    size_t probes = table->shape.probes;
-    for (size_t start = 0, group = 0; start < count; start += group) {
-        group = bg_min(count - start, CLAIM_BITS / probes);
-        for (unsigned probe = 0; probe < probes; probe++)
-            locate(filter, &table->shape, probe, state->low + start, state->high + start, group,
-                   bits + probe * group);
-        if (!bg_is_shared(filter)) {
-            claim_alone(table, bits, group, seen + start);
-            continue;
-        }
-        prefetch_all(table, bits, probes * group);
-        for (size_t i = 0; i < group; i++)
-            seen[start + i] = claim(table->data, bits + i, group, probes, bg_is_shared(filter));
-    }
+/* Writes a row of `count` bits for each of the probes first..end-1. */
+static void locate_rows(const bg_filter *filter, const bg_table *table, bg_locate *locate,
+                        unsigned first, unsigned end, uint64_t *low, uint64_t *high, size_t count, uint64_t *bits) {
+    for (unsigned probe = first; probe < end; probe++, bits += count)
+        locate(filter, &table->shape, probe, low, high, count, bits);
 }
 
 void bg_flat_add(const bg_filter *filter, const bg_table *table, bg_locate *locate, bg_hashes keys,
                  bool *seen) {
     walk state;
+    _Alignas(BG_LINE_BYTES) uint64_t bits[MOST_BITS];
+    unsigned probes = (unsigned)table->shape.probes;
     start_walk(&state, keys);
-    if (seen) {
-        test_and_add(filter, table, locate, &state, keys.count, seen);
-        return;
-    }
-    uint64_t bits[BG_STAGE];
-    for (unsigned probe = 0; probe < table->shape.probes; probe++) {
-        locate(filter, &table->shape, probe, state.low, state.high, keys.count, bits);
-        if (bg_is_shared(filter))
-            set_all(table, bits, keys.count, true);
-        else
-            set_all(table, bits, keys.count, false);
+    for (size_t start = 0, group = 0; start < keys.count; start += group) {
+        group = bg_min(keys.count - start, MOST_BITS / probes);
+        locate_rows(filter, table, locate, 0, probes, state.low + start, state.high + start, group, bits);
+        if (!bg_is_shared(filter)) {
+            if (seen)
+                claim_alone(table, bits, group, seen + start);
+            else
+                set_all(table, bits, probes * group, false);
+        } else if (seen) {
+            prefetch_all(table, bits, probes * group);
+            for (size_t i = 0; i < group; i++)
+                seen[start + i] = claim(table->data, bits + i, group, probes);
+        } else {
+            set_all(table, bits, probes * group, true);
+        }
     }
 }
 
-/* Each probe keeps only the keys that are still possible, without a branch on any answer. */
+BG_INLINE size_t keep_possible(const bg_table *table, const uint64_t *bits, unsigned rows,
+                               size_t count, walk *state, uint16_t *owners) {
+    const uint8_t *data = table->data;
+    size_t kept = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        bool possible = true;
+        for (unsigned row = 0; row < rows; row++)
+            possible &= is_set(data, bits[row * count + i]);
+        state->low[kept] = state->low[i];
+        state->high[kept] = state->high[i];
+        owners[kept] = owners[i];
+        kept += possible;
+    }
+    return kept;
+}
+
+/* Each round keeps only the keys that are still possible, without a branch on any answer. After the
+ * first, a round takes two probes, so that there are fewer rounds to wait for. */
 void bg_flat_may_contain(const bg_filter *filter, const bg_table *table, bg_locate *locate,
                          bg_hashes keys, bool *answers) {
     walk state;
-    uint64_t bits[BG_STAGE];
+    _Alignas(BG_LINE_BYTES) uint64_t bits[2 * BG_STAGE];
     uint16_t owners[BG_STAGE];
     start_walk(&state, keys);
     for (size_t i = 0; i < keys.count; i++)
         owners[i] = (uint16_t)i;
 
-    const uint8_t *data = table->data;
     size_t left = keys.count;
-    for (unsigned probe = 0; left && probe < table->shape.probes; probe++) {
-        locate(filter, &table->shape, probe, state.low, state.high, left, bits);
-        prefetch_all(table, bits, left);
-        size_t kept = 0;
-        for (size_t i = 0; i < left; i++) {
-            state.low[kept] = state.low[i];
-            state.high[kept] = state.high[i];
-            owners[kept] = owners[i];
-            kept += is_set(data, bits[i]);
-        }
-        left = kept;
+    for (unsigned probe = 0, rows = 0; left && probe < table->shape.probes; probe += rows) {
+        rows = probe > 0 && probe + 1 < table->shape.probes ? 2 : 1;
+        locate_rows(filter, table, locate, probe, probe + rows, state.low, state.high, left, bits);
+        prefetch_all(table, bits, rows * left);
+        left = rows == 1 ? keep_possible(table, bits, 1, left, &state, owners)
+                         : keep_possible(table, bits, 2, left, &state, owners);
     }
     memset(answers, 0, keys.count);
     for (size_t i = 0; i < left; i++)

@@ -29,7 +29,7 @@ enum { BG_FEW_KEYS = 64 };
 /* The way from a digest straight to its blocks, for calls too small to repay stages. */
 typedef struct bg_direct {
     const struct bg_direct_loops *loops; /* NULL if the filter has no such way */
-    unsigned add_forms;                  /* the bg_key_form flags with which an add may take it */
+    bool can_add; /* false while the blocks are borrowed */
     bool cold;                           /* the blocks outgrow a core's own cache */
     bg_blocks blocks;
     uint64_t seed, salt;

@@ -18,3 +18,9 @@ BG_INLINE uint64_t bg_pattern(uint64_t value, unsigned lanes) {
     uint64_t block = ((UINT64_C(1) << block_bits) - 1) << (product >> 58 & 48 & -block_bits);
     return pattern | (~block & BG_EACH_BYTE(64));
 }
+
+/* A lane's word with just the pattern's bit set, or 0 for a lane outside the block. */
+BG_INLINE uint64_t bg_lane_bit(uint64_t pattern, size_t lane) {
+    uint64_t number = pattern >> lane * 8 & 127;
+    return (uint64_t)(number < 64) << (number & 63);
+}
