@@ -10,10 +10,13 @@ target_include_directories(bloomgate_objects PRIVATE . ../include)
 target_include_directories(bloomgate_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # Fused multiplies would let two CPUs plan different sizes for the same options.
 target_compile_options(bloomgate_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
+# GCC would copy small structs as vectors, which must wait for the stores that wrote them.
+target_compile_options(bloomgate_objects PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
 
 # Only these files may use instructions that some CPUs lack.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   target_sources(bloomgate_objects PRIVATE kernels/avx2.c kernels/avx512.c)
+  target_compile_options(bloomgate_objects PRIVATE -mprfchw) # a no-op where it is missing
   set(avx2 -mavx2 -mbmi2 -mpopcnt)
   set_source_files_properties(kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2}")
   set_source_files_properties(kernels/avx512.c PROPERTIES COMPILE_OPTIONS

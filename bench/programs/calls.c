@@ -3,7 +3,8 @@
  *
  *     calls KEYS ROUNDS
  *
- * Prints a name and a median for each figure: nanoseconds a key, or for whole-filter work a byte. */
+ * Prints a name and a median for each figure: nanoseconds a key, or for whole-filter work a byte.
+ */
 #include <bloom.h>
 #include <bloomgate.h>
 
@@ -160,7 +161,8 @@ int main(int argc, char **argv) {
                 steps[i].run(&b); /* each starts with its own bytes as warm as they can be */
             double start = now_ns();
             steps[i].run(&b);
-            times[i][round] = (now_ns() - start) / (double)(steps[i].per_byte ? b.file_size : b.count);
+            times[i][round] =
+                (now_ns() - start) / (double)(steps[i].per_byte ? b.file_size : b.count);
             rates[i] += (double)b.hits / (double)(b.count * rounds);
         }
     }

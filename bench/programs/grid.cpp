@@ -178,7 +178,8 @@ auto enter_all(size_t count, double rate, const std::vector<size_t> &batches) {
         if (batch == 0 && count >= 1000000)
             field.push_back(ours<typename Keys::key>(count, rate, batch, BG_ALL_CORES));
         if (std::strcmp(kind, "classic") == 0) {
-            enter_boost<Keys, 7, boost::bloom::block<unsigned char, 1>>(field, "7 x 1 bit", count, rate, batch);
+            enter_boost<Keys, 7, boost::bloom::block<unsigned char, 1>>(field, "7 x 1 bit", count,
+                                                                        rate, batch);
         } else if (rate > 0.001) {
             enter_boost<Keys, 1, fast_multiblock32<8>>(field, "1 x 32<8>", count, rate, batch);
             enter_boost<Keys, 1, fast_multiblock64<8>>(field, "1 x 64<8>", count, rate, batch);
@@ -248,7 +249,8 @@ void race(size_t count, double rate, int rounds, const std::vector<size_t> &batc
 
 int main(int argc, char **argv) try {
     if (argc < 7)
-        throw std::runtime_error("usage: grid bloom|classic KEYS RATE integers|strings ROUNDS BATCH...");
+        throw std::runtime_error(
+            "usage: grid bloom|classic KEYS RATE integers|strings ROUNDS BATCH...");
     std::vector<size_t> batches;
     for (int i = 6; i < argc; i++)
         batches.push_back(std::stoull(argv[i]));

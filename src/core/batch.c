@@ -19,7 +19,7 @@ typedef struct job {
     unsigned parts;
 } job;
 
-static bg_status operate(const job *work, bg_hashes keys, size_t start) {
+BG_INLINE bg_status operate(const job *work, bg_hashes keys, size_t start) {
     bg_filter *filter = work->filter;
     switch (work->operation) {
     case LOOK_UP:
@@ -40,7 +40,7 @@ static bg_status operate(const job *work, bg_hashes keys, size_t start) {
     }
 }
 
-static bg_status run_stage(const job *work, bg_hashes keys, size_t start) {
+BG_INLINE bg_status run_stage(const job *work, bg_hashes keys, size_t start) {
     pthread_rwlock_t *lock = work->filter->lock;
     if (keys.count == 0)
         return BG_OK;
@@ -104,10 +104,10 @@ static unsigned parts_for(const bg_filter *filter, bg_batch batch) {
     return (unsigned)bg_max(1, bg_min(filter->runtime.threads, batch.count / KEYS_PER_THREAD));
 }
 
-static bg_status run_read(job work) {
+BG_INLINE bg_status run_read(job work) {
     BG_TRY(bg_check_finished(work.filter));
     work.parts = parts_for(work.filter, work.batch);
-    return bg_run_parts(read_part, &work, work.parts);
+    return work.parts == 1 ? read_part(&work, 0) : bg_run_parts(read_part, &work, work.parts);
 }
 
 bg_status bg_batch_look_up(const bg_filter *filter, bg_batch batch, bool *answers) {

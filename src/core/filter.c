@@ -1,9 +1,10 @@
 /* The life of a handle: set-up, ownership, copy, clear and free. */
 #include "core/collector.h"
-#include "core/hash.h"
+#include "core/direct.h"
 #include "core/memory.h"
 #include "core/threads.h"
 #include "keys/key_type.h"
+#include "kinds/kind.h"
 
 #include <sched.h>
 #include <sys/mman.h>
@@ -66,25 +67,11 @@ static bg_status make_lock(bg_filter *filter) {
     return BG_OK;
 }
 
-static void set_direct(bg_filter *filter) {
-    filter->direct = (bg_direct){0};
-    if (!filter->kind->blocks || filter->collector || filter->runtime.concurrent || filter->wide ||
-        filter->key_type->prepare)
-        return;
-    bg_blocks blocks = filter->kind->blocks(filter->tables);
-    filter->direct = (bg_direct){.loops = filter->runtime.kernel->blocks->direct_for(blocks),
-.can_add = !filter->read_only,
-                                 .cold = bg_is_cold(filter->tables->shape.size),
-                                 .blocks = blocks,
-                                 .seed = filter->seed,
-                                 .salt = bg_salt(filter->seed)};
-}
-
 static bg_status make_shareable(bg_filter *filter) {
     /* Copying at the first add would move the tables under other threads. */
     BG_TRY(bg_filter_make_writable(filter));
     if (filter->kind->blocks && !filter->line_locks) {
-        filter->line_locks = bg_allocate(&filter->runtime, BG_LINE_LOCKS);
+        filter->line_locks = bg_allocate(&filter->runtime, BG_LINE_LOCK_BYTES);
         if (!filter->line_locks)
             return BG_NO_MEMORY;
     }
@@ -99,7 +86,7 @@ bg_status bg_filter_ready(bg_filter *filter) {
     filter->wide |= filter->kind->hash != NULL;
     if (filter->runtime.concurrent)
         BG_TRY(make_shareable(filter));
-    set_direct(filter);
+    bg_set_direct(filter);
     return BG_OK;
 }
 
@@ -132,7 +119,7 @@ bg_status bg_filter_own(bg_filter *filter) {
     BG_TRY(bg_own_tables(filter));
     unmap(filter);
     filter->read_only = false;
-    set_direct(filter);
+    bg_set_direct(filter);
     return BG_OK;
 }
 

@@ -15,7 +15,7 @@ typedef struct bg_format bg_format;
 #define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
 #define BG_MAX_CAPACITY (UINT64_C(1) << 42)
 #define BG_MIN_RATE 1e-18
-enum { BG_MAX_TABLES = 65536, BG_LINE_LOCKS = 16384 };
+enum { BG_MAX_TABLES = 65536, BG_LINE_LOCK_BYTES = 65536 };
 
 /* All that the file records about a table. */
 typedef struct bg_shape {

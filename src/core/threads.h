@@ -13,5 +13,5 @@ bg_status bg_run_parts(bg_task *task, void *context, unsigned parts);
 
 /* Where a part starts, when `count` items are shared evenly. Part `parts` starts at the end. */
 static inline size_t bg_part_start(size_t count, unsigned part, unsigned parts) {
-    return (size_t)((__uint128_t)count * part / parts);
+    return part == parts ? count : count / parts * part;
 }

@@ -89,7 +89,9 @@ static void reduce_many(const uint64_t *values, uint64_t first, uint64_t range, 
     /* A narrow range takes two 64-bit products, which vector instructions can give. */
     if (range <= UINT32_MAX)
         for (size_t i = 0; i < count; i++)
-            reduced[i] = first + (((values[i] >> 32) * range + ((values[i] & UINT32_MAX) * range >> 32)) >> 32);
+            reduced[i] =
+                first +
+                (((values[i] >> 32) * range + ((values[i] & UINT32_MAX) * range >> 32)) >> 32);
     else
         for (size_t i = 0; i < count; i++)
             reduced[i] = first + bg_reduce(values[i], range);

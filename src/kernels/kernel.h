@@ -9,6 +9,8 @@ enum { BG_STAGE = 256 };
 typedef struct bg_kernel {
     const char *name;
 
+    uint64_t (*digest)(const void *key, size_t size, uint64_t seed);
+
     /* The low and the high half of each key's digest. At most a stage; `following` more keys lie
      * after it, and some are prefetched. */
     void (*digest_many)(const bg_key *keys, size_t count, size_t following, uint64_t seed,
@@ -19,7 +21,8 @@ typedef struct bg_kernel {
     void (*mix_many)(const uint64_t *values, uint64_t offset, size_t count, uint64_t *mixed);
 
     /* reduced[i] = first + bg_reduce(values[i], range). The two arrays may be the same. */
-    void (*reduce_many)(const uint64_t *values, uint64_t first, uint64_t range, size_t count, uint64_t *reduced);
+    void (*reduce_many)(const uint64_t *values, uint64_t first, uint64_t range, size_t count,
+                        uint64_t *reduced);
 
     uint64_t (*count_bits)(const uint8_t *bytes, size_t size);
     uint64_t (*checksum)(const void *bytes, size_t size, uint64_t seed);
@@ -33,3 +36,12 @@ typedef struct bg_kernel {
 /* The kernel with this name, or for NULL that of $BLOOMGATE_KERNEL, or else the fastest. */
 bg_status bg_choose_kernel(const char *name, const bg_kernel **kernel);
 const bg_kernel *bg_fastest_kernel(void);
+
+/* add_key and test_key, for direct loops that do not hash for themselves. */
+static inline bg_status bg_add_by_digest(const bg_direct *direct, const void *key, size_t size) {
+    return direct->loops->add_digest(direct, direct->kernel->digest(key, size, direct->seed));
+}
+
+static inline bool bg_test_by_digest(const bg_direct *direct, const void *key, size_t size) {
+    return direct->loops->test_digest(direct, direct->kernel->digest(key, size, direct->seed));
+}

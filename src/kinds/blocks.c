@@ -30,7 +30,7 @@ typedef struct run {
 
 typedef void visitor(const bg_visit *visit, bool *found);
 
-static void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, run keys,
+BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, run keys,
                       bool *found) {
     uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
     bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes};
@@ -49,7 +49,7 @@ static void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, r
     }
 }
 
-static void visit_stage(const bg_filter *filter, visitor *visit_values, bg_blocks blocks,
+BG_INLINE void visit_stage(const bg_filter *filter, visitor *visit_values, bg_blocks blocks,
                         unsigned slice, bg_hashes keys, bool *found) {
     _Alignas(BG_LINE_BYTES) uint64_t drawn[BG_STAGE], drawn_next[AHEAD];
     run values = {bg_draw_many(filter, keys, slice, drawn), keys.count, keys.was_next};
@@ -68,11 +68,17 @@ void bg_blocks_add_values(const bg_kernel *kernel, bg_blocks blocks, unsigned sl
 
 void bg_blocks_add(const bg_filter *filter, const bg_table *table, bg_hashes keys, bool *seen) {
     if (filter->line_locks) {
-        bg_visit_shared_blocks(filter, bg_blocks_of(table), keys, true, seen);
+        bg_visit_shared_blocks(bg_blocks_of(table), filter->line_locks, keys, true, seen);
         return;
     }
     const bg_block_loops *loops = filter->runtime.kernel->blocks;
     bg_blocks blocks = bg_blocks_of(table);
+    if (keys.count == 1) {
+        bool found = loops->test_and_add_one(&blocks, *keys.low, *keys.high);
+        if (seen)
+            *seen = found;
+        return;
+    }
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
         bool found[BG_STAGE];
         visit_stage(filter, seen ? loops->test_and_add : loops->add, blocks, slice, keys,
@@ -102,11 +108,15 @@ static size_t list_true(const bool *flags, size_t count, uint16_t *places) {
 void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_hashes keys,
                            bool *answers) {
     if (filter->line_locks) {
-        bg_visit_shared_blocks(filter, bg_blocks_of(table), keys, false, answers);
+        bg_visit_shared_blocks(bg_blocks_of(table), filter->line_locks, keys, false, answers);
         return;
     }
     visitor *test = filter->runtime.kernel->blocks->test;
     bg_blocks blocks = bg_blocks_of(table);
+    if (keys.count == 1) {
+        *answers = filter->runtime.kernel->blocks->test_one(&blocks, *keys.low, *keys.high);
+        return;
+    }
     visit_stage(filter, test, blocks, 0, keys, answers);
 
     /* Most absent keys stop at the first slice, so the others see only the keys that are left. */

@@ -26,13 +26,15 @@ typedef struct bg_visit {
 /* Up to this many keys can take the direct way. */
 enum { BG_FEW_KEYS = 64 };
 
-/* The way from a digest straight to its blocks, for calls too small to repay stages. */
+/* The way from a digest straight to a filter, for calls too small to repay stages. */
 typedef struct bg_direct {
     const struct bg_direct_loops *loops; /* NULL if the filter has no such way */
-    bool can_add; /* false while the blocks are borrowed */
+    bool can_add;                        /* false while the tables are borrowed */
     bool cold;                           /* the blocks outgrow a core's own cache */
     bg_blocks blocks;
     uint64_t seed, salt;
+    const struct bg_kernel *kernel;
+    uint8_t *locks; /* if threads share the blocks */
 } bg_direct;
 
 typedef struct bg_direct_loops {
@@ -49,5 +51,8 @@ typedef struct bg_block_loops {
     void (*add)(const bg_visit *visit, bool *unused);
     void (*test)(const bg_visit *visit, bool *found);
     void (*test_and_add)(const bg_visit *visit, bool *found);
+    /* One hashed key, in every slice. Returns whether it was there. */
+    bool (*test_one)(const bg_blocks *blocks, uint64_t low, uint64_t high);
+    bool (*test_and_add_one)(const bg_blocks *blocks, uint64_t low, uint64_t high);
     const bg_direct_loops *(*direct_for)(bg_blocks blocks);
 } bg_block_loops;

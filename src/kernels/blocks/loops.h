@@ -52,18 +52,30 @@ static void test_and_add_values(const bg_visit *visit, bool *found) {
 
 /* ---- The direct way. It visits every slice, which costs less than guessing wrong whether to. */
 
-BG_INLINE bool visit_digest(const bg_direct *direct, bg_blocks blocks, uint64_t digest,
-                            unsigned action) {
-    uint64_t hash = bg_mix(digest + direct->salt);
+BG_INLINE bool visit_one(bg_blocks blocks, uint64_t low, uint64_t high, unsigned action) {
     bool found = true, in_all = true;
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
-        uint64_t value = bg_draw(hash, hash, slice);
+        uint64_t value = bg_draw(low, high, slice);
         uint64_t pattern = bg_pattern(value, blocks.lanes);
         visit_line(line_of(blocks.data, blocks.lines, value), &pattern, action, &found, 0);
         blocks.data += blocks.lines * BG_LINE_BYTES;
         in_all &= found;
     }
     return in_all;
+}
+
+static bool test_one(const bg_blocks *blocks, uint64_t low, uint64_t high) {
+    return visit_one(*blocks, low, high, TEST);
+}
+
+static bool test_and_add_one(const bg_blocks *blocks, uint64_t low, uint64_t high) {
+    return visit_one(*blocks, low, high, TEST | SET);
+}
+
+BG_INLINE bool visit_digest(const bg_direct *direct, bg_blocks blocks, uint64_t digest,
+                            unsigned action) {
+    uint64_t hash = bg_mix(digest + direct->salt);
+    return visit_one(blocks, hash, hash, action);
 }
 
 BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
@@ -129,5 +141,5 @@ static const bg_direct_loops *direct_for(bg_blocks blocks) {
     return blocks.slices == 1 ? &one_line : &two_lines;
 }
 
-static const bg_block_loops block_loops = {add_values, test_values, test_and_add_values,
-                                           direct_for};
+static const bg_block_loops block_loops = {add_values, test_values,      test_and_add_values,
+                                           test_one,   test_and_add_one, direct_for};
