@@ -65,19 +65,22 @@ static void describe(const bg_filter *filter, bg_info *info) {
 
 typedef struct row {
     uint8_t *counters;
+    const uint64_t *hashes; /* low and high by turns, so that a wide filter uses all 128 bits */
     uint64_t width, multiplier;
 } row;
 
 /* The hash is already uniform, so one odd multiplier for each row makes their columns unrelated. */
-static uint64_t column(row r, uint64_t hash) { return bg_reduce(hash * r.multiplier, r.width); }
+static uint64_t column(row r, size_t key) {
+    return bg_reduce(r.hashes[key] * r.multiplier, r.width);
+}
 
 static row open_row(const bg_table *table, uint64_t index, bg_hashes keys) {
     uint64_t width = bg_sketch_width(&table->shape);
-    row r = {table->data + index * width * BG_SKETCH_CELL_BYTES, width,
-             bg_mix(index * BG_GOLDEN) | 1};
+    row r = {table->data + index * width * BG_SKETCH_CELL_BYTES, index % 2 ? keys.high : keys.low,
+             width, bg_mix(index * BG_GOLDEN) | 1};
     if (bg_is_cold(table->shape.size))
         for (size_t i = 0; i < keys.count; i++)
-            __builtin_prefetch(r.counters + column(r, keys.low[i]) * BG_SKETCH_CELL_BYTES);
+            __builtin_prefetch(r.counters + column(r, i) * BG_SKETCH_CELL_BYTES);
     return r;
 }
 
@@ -87,7 +90,7 @@ static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
     for (uint64_t index = 0; index < filter->tables->shape.probes; index++) {
         row r = open_row(filter->tables, index, keys);
         for (size_t i = 0; i < keys.count; i++)
-            times[i] = bg_min(times[i], load_counter(r.counters, column(r, keys.low[i])));
+            times[i] = bg_min(times[i], load_counter(r.counters, column(r, i)));
     }
 }
 
@@ -98,8 +101,8 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
         answers[i] = times[i] != 0;
 }
 
-static uint64_t raise_counter(row r, uint64_t hash, uint64_t step) {
-    uint64_t at = column(r, hash), value = bg_min(load_counter(r.counters, at) + step, STUCK);
+static uint64_t raise_counter(row r, size_t key, uint64_t step) {
+    uint64_t at = column(r, key), value = bg_min(load_counter(r.counters, at) + step, STUCK);
     store_counter(r.counters, at, value);
     return value;
 }
@@ -115,7 +118,7 @@ static void increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
     for (uint64_t index = 0; index < shape->probes; index++) {
         row r = open_row(filter->tables, index, keys);
         for (size_t i = 0; i < keys.count; i++)
-            times[i] = bg_min(times[i], raise_counter(r, keys.low[i], steps[i]));
+            times[i] = bg_min(times[i], raise_counter(r, i, steps[i]));
     }
 }
 
@@ -138,7 +141,7 @@ static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
     for (uint64_t index = 0; index < shape->probes; index++) {
         row r = open_row(filter->tables, index, keys);
         for (size_t i = 0; i < keys.count; i++)
-            raise_counter(r, keys.low[i], 1);
+            raise_counter(r, i, 1);
     }
     return BG_OK;
 }
