@@ -52,7 +52,8 @@ void bg_set_direct(bg_filter *filter) {
 
     const bg_kernel *kernel = filter->runtime.kernel;
     bg_direct direct = {.loops = &any_kind,
-                        .can_add = kind->add && !filter->read_only,
+                        .most_keys = BG_FEW_KEYS,
+.can_add = kind->add && !filter->read_only,
                         .seed = filter->seed,
                         .salt = bg_salt(filter->seed),
                         .kernel = kernel,
@@ -60,6 +61,9 @@ void bg_set_direct(bg_filter *filter) {
     if (kind->blocks) {
         direct.blocks = kind->blocks(filter->tables);
         direct.cold = bg_is_cold(filter->tables->shape.size);
+        /* In the cache, and with no other thread to help, stages have nothing to offer. */
+        if (!direct.cold && !direct.locks && filter->runtime.threads == 1)
+            direct.most_keys = SIZE_MAX;
         direct.loops =
             direct.locks ? &bg_shared_direct_loops : kernel->blocks->direct_for(direct.blocks);
     }

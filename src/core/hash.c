@@ -7,6 +7,7 @@ typedef struct digests {
     const bg_filter *filter;
     bg_stage *stage;
     size_t count;
+    bool is_first; /* in its batch */
 } digests;
 
 static void digest_keys(digests *out, const bg_key *keys, size_t count, size_t following) {
@@ -17,7 +18,7 @@ static void digest_keys(digests *out, const bg_key *keys, size_t count, size_t f
         filter->kind->hash(filter, keys, count, low, high);
         return;
     }
-    filter->runtime.kernel->digest_many(keys, count, following, filter->seed, low);
+    filter->runtime.kernel->digest_many(keys, count, following, out->is_first, filter->seed, low);
     if (filter->wide)
         filter->runtime.kernel->digest_high_many(keys, count, filter->seed, high);
 }
@@ -108,7 +109,7 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
     if (filter->kind->rehashes)
         return pass_unhashed(filter, bg_batch_part(batch, start, start + count), stage);
 
-    digests out = {filter, stage, 0};
+    digests out = {filter, stage, 0, start == 0};
     bg_status status = BG_OK;
     if (batch.form == BG_BATCH_BYTES) {
         status = digest_bytes(&out, (const bg_key *)batch.keys + start, batch.count - start);
@@ -161,7 +162,7 @@ bg_status bg_hash_many(const bg_filter *filter, const bg_key *keys, size_t count
         return fail_unhashed(filter);
     bg_stage stage;
     for (size_t start = 0; start < count; start += BG_STAGE) {
-        digests out = {filter, &stage, 0};
+        digests out = {filter, &stage, 0, start == 0};
         bg_status status = digest_bytes(&out, keys + start, count - start);
         for (size_t i = 0; i < out.count; i++)
             hashes[start + i] = (bg_hash){stage.low[i], filter->wide ? stage.high[i] : 0};

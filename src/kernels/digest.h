@@ -62,8 +62,10 @@ BG_INLINE void digest_by_class(digest_job job, size_t count, uint64_t seed) {
 }
 
 static __attribute__((flatten)) void digest_many(const bg_key *keys, size_t count, size_t following,
-                                                 uint64_t seed, uint64_t *digests) {
+                                                 bool is_first, uint64_t seed, uint64_t *digests) {
     digest_job job = {keys, digests, keys + bg_min(following, BG_STAGE)};
+    for (size_t i = 0; is_first && i < count; i++)
+        __builtin_prefetch(keys[i].data);
     if (count < WORTH_SORTING)
         for (size_t i = 0; i < count; i++)
             digests[i] = digest_of(keys[i].data, keys[i].size, seed);

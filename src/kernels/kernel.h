@@ -11,10 +11,10 @@ typedef struct bg_kernel {
 
     uint64_t (*digest)(const void *key, size_t size, uint64_t seed);
 
-    /* The low and the high half of each key's digest. At most a stage; `following` more keys lie
-     * after it, and some are prefetched. */
-    void (*digest_many)(const bg_key *keys, size_t count, size_t following, uint64_t seed,
-                        uint64_t *digests);
+    /* The low and the high half of each key's digest. At most a stage. It prefetches some of the
+     * `following` keys that lie after it, and its own if it `is_first` in its batch. */
+    void (*digest_many)(const bg_key *keys, size_t count, size_t following, bool is_first,
+                        uint64_t seed, uint64_t *digests);
     void (*digest_high_many)(const bg_key *keys, size_t count, uint64_t seed, uint64_t *digests);
 
     /* mixed[i] = bg_mix(values[i] + offset). The two arrays may be the same. */

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { MAX_SLICES = 15 };
-
 bg_shape bg_blocks_shape(uint64_t size, unsigned lanes, unsigned slices) {
     return (bg_shape){.size = size,
                       .cells = size / 8 / lanes,
@@ -19,7 +17,7 @@ bool bg_blocks_is_valid(const bg_shape *shape) {
     if (shape->cell_bits != 128 && shape->cell_bits != 256 && shape->cell_bits != 512)
         return false;
     uint64_t slices = shape->probes / lanes;
-    return slices >= 1 && slices <= MAX_SLICES && shape->probes % lanes == 0 && shape->size > 0 &&
+    return slices >= 1 && slices <= BG_MAX_SLICES && shape->probes % lanes == 0 && shape->size > 0 &&
            shape->size % (slices * BG_LINE_BYTES) == 0 && shape->cells == shape->size / 8 / lanes;
 }
 
@@ -92,7 +90,7 @@ static void keep_if_smaller(trial t, bg_shape *best) {
 /* Each slice costs a cache line a key, so further slices come only with all eight lanes in use. */
 bg_status bg_blocks_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape) {
     *shape = (bg_shape){0};
-    unsigned most_slices = (unsigned)fmin(MAX_SLICES, -log2(rate) / 8 + 1);
+    unsigned most_slices = (unsigned)fmin(BG_MAX_SLICES, -log2(rate) / 8 + 1);
     for (unsigned slices = 1; slices <= most_slices; slices++)
         keep_if_smaller((trial){filter, capacity, rate, 8, slices}, shape);
     for (unsigned lanes = 4; lanes >= 2; lanes /= 2)

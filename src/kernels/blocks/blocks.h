@@ -4,6 +4,8 @@
 
 #include <bloomgate.h>
 
+enum { BG_MAX_SLICES = 8 };
+
 /* Equal slices of cache lines, each line holding blocks of `lanes` 64-bit lanes. */
 typedef struct bg_blocks {
     uint8_t *data;
@@ -23,13 +25,14 @@ typedef struct bg_visit {
     size_t upcoming_count;
 } bg_visit;
 
-/* Up to this many keys can take the direct way. */
-enum { BG_FEW_KEYS = 64 };
+/* Up to this many keys can always take the direct way. */
+enum { BG_FEW_KEYS = 128 };
 
 /* The way from a digest straight to a filter, for calls too small to repay stages. */
 typedef struct bg_direct {
     const struct bg_direct_loops *loops; /* NULL if the filter has no such way */
     bool can_add;                        /* false while the tables are borrowed */
+    size_t most_keys;                    /* in a batch that takes this way */
     bool cold;                           /* the blocks outgrow a core's own cache */
     bg_blocks blocks;
     uint64_t seed, salt;

@@ -25,22 +25,38 @@ BG_INLINE void visit_line(uint8_t *line, const uint64_t *pattern, unsigned actio
         line_set(line, mask);
 }
 
+enum { VECTOR = 8 };
+
+/* Eight keys. Their lines are all worked out first, because a CPU may hold back each load until it
+ * knows where every earlier store goes. */
+BG_INLINE void visit_vector(uint8_t *slice, uint64_t lines, const uint64_t *values,
+                            const uint64_t *patterns, unsigned action, bool *found, size_t first) {
+    uint8_t *targets[VECTOR];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < VECTOR; i++)
+        targets[i] = line_of(slice, lines, values[first + i]);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < VECTOR; i++)
+        visit_line(targets[i], &patterns[first + i], action, found, first + i);
+}
+
 BG_INLINE void visit_lines(bg_visit visit, unsigned action, bool *found) {
     _Alignas(BG_LINE_BYTES) uint64_t patterns[BG_STAGE];
     for (size_t i = 0; i < visit.count; i++)
         patterns[i] = bg_pattern(visit.values[i], visit.lanes);
 
-    size_t i = 0;
-#pragma GCC unroll 2
-    for (; i < visit.upcoming_count; i++) {
-        __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[i]));
-        visit_line(line_of(visit.slice, visit.lines, visit.values[i]), &patterns[i], action, found,
-                   i);
+    size_t done = 0;
+    for (; done + VECTOR <= visit.count; done += VECTOR) {
+        if (done + VECTOR <= visit.upcoming_count) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < VECTOR; i++)
+                __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[done + i]));
+        }
+        visit_vector(visit.slice, visit.lines, visit.values, patterns, action, found, done);
     }
-#pragma GCC unroll 4
-    for (; i < visit.count; i++)
-        visit_line(line_of(visit.slice, visit.lines, visit.values[i]), &patterns[i], action, found,
-                   i);
+    for (; done < visit.count; done++)
+        visit_line(line_of(visit.slice, visit.lines, visit.values[done]), &patterns[done], action,
+                   found, done);
 }
 
 static void add_values(const bg_visit *visit, bool *unused) { visit_lines(*visit, SET, unused); }
@@ -78,25 +94,47 @@ BG_INLINE bool visit_digest(const bg_direct *direct, bg_blocks blocks, uint64_t 
     return visit_one(blocks, hash, hash, action);
 }
 
-BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
-                         size_t count, unsigned action, bool *found) {
-    _Alignas(BG_LINE_BYTES) uint64_t values[blocks.slices][BG_FEW_KEYS];
-    uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
+/* At most BG_FEW_KEYS keys, in whole vectors. */
+BG_INLINE void visit_vectors(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
+                             size_t vectors, unsigned action, bool *found) {
+    _Alignas(BG_LINE_BYTES) uint64_t values[BG_MAX_SLICES][BG_FEW_KEYS];
+    _Alignas(BG_LINE_BYTES) uint64_t patterns[BG_MAX_SLICES][BG_FEW_KEYS];
+    uint64_t slice_size = blocks.lines * BG_LINE_BYTES, salt = direct->salt;
+    size_t count = vectors * VECTOR;
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
-        for (size_t i = 0; i < count; i++)
-            values[slice][i] =
-                slice ? bg_draw(0, values[0][i], slice) : bg_mix(digests[i] + direct->salt);
+        for (size_t i = 0; i < count; i++) {
+            uint64_t value = slice ? bg_draw(0, values[0][i], slice) : bg_mix(digests[i] + salt);
+            values[slice][i] = value;
+            patterns[slice][i] = bg_pattern(value, blocks.lanes);
+        }
         for (size_t i = 0; direct->cold && i < count; i++)
             __builtin_prefetch(
                 line_of(blocks.data + slice * slice_size, blocks.lines, values[slice][i]));
     }
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
         bool in_slice[BG_FEW_KEYS];
-        bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes,
-                          values[slice], count};
-        visit_lines(visit, action, slice ? in_slice : found);
+        for (size_t first = 0; first < count; first += VECTOR) {
+            visit_vector(blocks.data + slice * slice_size, blocks.lines, values[slice],
+                         patterns[slice], action, slice ? in_slice : found, first);
+        }
         for (size_t i = 0; slice && action & TEST && i < count; i++)
             found[i] &= in_slice[i];
+    }
+}
+
+BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
+                         size_t count, unsigned action, bool *found) {
+    size_t done = 0;
+    while (count - done >= VECTOR) {
+        size_t vectors = bg_min(count - done, BG_FEW_KEYS) / VECTOR;
+        visit_vectors(direct, blocks, digests + done, vectors, action,
+                      action & TEST ? found + done : NULL);
+        done += vectors * VECTOR;
+    }
+    for (; done < count; done++) {
+        bool in_all = visit_digest(direct, blocks, digests[done], action);
+        if (action & TEST)
+            found[done] = in_all;
     }
 }
 
