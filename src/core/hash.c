@@ -122,7 +122,8 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
         const uint64_t *values = (const uint64_t *)batch.keys + start;
         filter->runtime.kernel->mix_many(values, bg_salt(filter->seed), count, stage->low);
         /* The CPU's own prefetcher loses the thread while a stage is probed. */
-        for (size_t i = count; i < bg_min(batch.count - start, 2 * count); i += BG_LINE_BYTES / 8)
+        size_t end = bg_min(batch.count - start, 3 * BG_STAGE);
+        for (size_t i = start ? 2 * BG_STAGE : BG_STAGE; i < end; i += BG_LINE_BYTES / 8)
             __builtin_prefetch(values + i);
         stage->hashes = (bg_hashes){stage->low, stage->low, count};
         return BG_OK;

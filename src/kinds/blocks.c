@@ -13,10 +13,8 @@ bg_blocks bg_blocks_of(const bg_table *table) {
 /* Enough lines in flight to cover the wait for memory. */
 enum { AHEAD = 128 };
 
-/* From the shared cache the wait is shorter, and lines fetched too early crowd each other out. */
 static size_t ahead_for(bg_blocks blocks) {
-    uint64_t size = blocks.lines * BG_LINE_BYTES * blocks.slices;
-    return !bg_is_cold(size) ? 0 : size < (16 << 20) ? AHEAD / 2 : AHEAD;
+    return bg_is_cold(blocks.lines * BG_LINE_BYTES * blocks.slices) ? AHEAD : 0;
 }
 
 /* Values for one slice, and the first few of those that will follow them. */
@@ -54,7 +52,7 @@ BG_INLINE void visit_stage(const bg_filter *filter, visitor *visit_values, bg_bl
     _Alignas(BG_LINE_BYTES) uint64_t drawn[BG_STAGE], drawn_next[AHEAD];
     run values = {bg_draw_many(filter, keys, slice, drawn), keys.count, keys.was_next};
     if (keys.next && ahead_for(blocks)) {
-        bg_hashes next = {keys.next->low, keys.next->high, bg_min(keys.next->count, ahead_for(blocks))};
+        bg_hashes next = {keys.next->low, keys.next->high, bg_min(keys.next->count, AHEAD)};
         values.following = bg_draw_many(filter, next, slice, drawn_next);
         values.following_count = next.count;
     }
