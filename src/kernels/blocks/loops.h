@@ -101,13 +101,14 @@ BG_INLINE void visit_vectors(const bg_direct *direct, bg_blocks blocks, const ui
     _Alignas(BG_LINE_BYTES) uint64_t patterns[BG_MAX_SLICES][BG_FEW_KEYS];
     uint64_t slice_size = blocks.lines * BG_LINE_BYTES, salt = direct->salt;
     size_t count = vectors * VECTOR;
+    bool prefetching = direct->cold && count * blocks.slices > 16; /* fewer overlap unaided */
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
         for (size_t i = 0; i < count; i++) {
             uint64_t value = slice ? bg_draw(0, values[0][i], slice) : bg_mix(digests[i] + salt);
             values[slice][i] = value;
             patterns[slice][i] = bg_pattern(value, blocks.lanes);
         }
-        for (size_t i = 0; direct->cold && i < count; i++)
+        for (size_t i = 0; prefetching && i < count; i++)
             __builtin_prefetch(
                 line_of(blocks.data + slice * slice_size, blocks.lines, values[slice][i]));
     }
