@@ -121,10 +121,10 @@ static const char *add(request *r, const settings *s, addition how, bool as_arra
     return NULL;
 }
 
-static const char *add_one(request *r, bool test_first) {
+static const char *add_one(request *r, bool only_absent) {
     settings s = default_settings();
     addition how = {
-        .test_first = test_first, .reply_added = reply_flag, .reply_refused = reply_error};
+        .only_absent = only_absent, .reply_added = reply_flag, .reply_refused = reply_error};
     return add(r, &s, how, false);
 }
 
@@ -158,7 +158,7 @@ const char *cf_insert(request *r) {
 }
 
 const char *cf_insertnx(request *r) {
-    return insert(r, (addition){.test_first = true,
+    return insert(r, (addition){.only_absent = true,
                                 .reply_added = reply_integer,
                                 .reply_refused = reply_minus_one});
 }

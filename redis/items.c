@@ -61,15 +61,14 @@ static bg_status add_batch(progress *p, size_t count) {
 }
 
 /* A filter with no room still answers for an item that it holds. */
-static bg_status add_to_full(progress *p) {
-    const bg_filter *filter = p->request->value->filter;
+static bg_status add_if_absent(progress *p, bool has_room) {
+    bg_filter *filter = p->request->value->filter;
     bg_status status = bg_may_contain_many(filter, p->items + p->next, 1, p->seen + p->next);
-    if (status != BG_OK)
-        return status;
-    if (!p->seen[p->next])
-        return BG_FULL;
-    accept_items(p, 1);
-    return BG_OK;
+    if (status == BG_OK && !p->seen[p->next])
+        status = has_room ? bg_add_many(filter, p->items + p->next, 1) : BG_FULL;
+    if (status == BG_OK)
+        accept_items(p, 1);
+    return status;
 }
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
@@ -86,8 +85,9 @@ additions add_items(request *r, const addition *how) {
     /* After a refusal the batches start small again, so that no item is hashed many times. */
     for (size_t batch = count; p.next < count;) {
         uint64_t room = how->room - p.made.new_items;
-        bg_status status =
-            room ? add_batch(&p, least(least(batch, count - p.next), room)) : add_to_full(&p);
+        bg_status status = room && !how->only_absent
+                               ? add_batch(&p, least(least(batch, count - p.next), room))
+                               : add_if_absent(&p, room > 0);
         batch = status == BG_OK ? least(2 * batch, count) : 1;
         if (status != BG_OK) {
             how->reply_refused(r, status);

@@ -4,7 +4,8 @@
 #include "request.h"
 
 typedef struct addition {
-    bool test_first;   /* report items that seem present, and store no second copy */
+    bool test_first;   /* report items that seem present */
+    bool only_absent;  /* report them, and store no second copy */
     bool seen_matters; /* adding such an item changes the filter too */
     uint64_t room;     /* new items past this many are refused as BG_FULL */
     void (*reply_added)(const request *r, bool is_new);
