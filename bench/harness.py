@@ -41,6 +41,10 @@ def _show(cell: object) -> str:
     return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
+def short(count: int) -> str:
+    return f"{count // 1_000_000}M" if count >= 1_000_000 else f"{count // 1000}K"
+
+
 def program(name: str, *flags: str) -> Path:
     """Builds bench/programs/NAME (.c or .cpp) for this CPU, against the shared library."""
     source = ROOT / "bench" / "programs" / name
@@ -62,7 +66,9 @@ def rust_program(name: str) -> Path:
 
 
 def output(*command: object) -> str:
-    return subprocess.run([*map(str, command)], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        [*map(str, command)], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 @dataclass

@@ -141,6 +141,26 @@ TEST(thread_count_changes_no_byte_and_no_answer) {
     }
 }
 
+TEST(a_batch_stops_at_its_first_bad_key_on_any_number_of_threads) {
+    enum { COUNT = 700000, BAD = 690000 };
+    static char text[COUNT][8];
+    static bg_key keys[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        keys[i] = (bg_key){text[i], (size_t)snprintf(text[i], sizeof text[i], "%zu", i)};
+    keys[BAD] = keys[COUNT - 1] = text_key("junk");
+
+    bg_options options = {.kind = "scalable", .keys = "int64", .capacity = COUNT};
+    bg_filter *expected = filled_filter(options, BAD);
+    for (options.threads = 1; options.threads <= 2; options.threads++) {
+        bg_filter *filter = make_filter(options);
+        assert_int_equal(bg_add_many(filter, keys, COUNT), BG_BAD_KEY);
+        assert_int_equal(bg_last_error()->key_index, BAD);
+        assert_same_file(filter, expected);
+        bg_free(filter);
+    }
+    bg_free(expected);
+}
+
 TEST(test_and_add_calls_a_key_new_at_most_once) {
     enum { DISTINCT = 700, COUNT = 3 * DISTINCT };
     uint64_t keys[COUNT];
@@ -321,7 +341,8 @@ RUN_TESTS(cmocka_unit_test(no_key_is_lost_and_the_rate_holds),
           cmocka_unit_test(every_kernel_and_batch_size_gives_the_same_bytes),
           cmocka_unit_test(integers_bytes_and_hashes_are_the_same_keys),
           cmocka_unit_test(thread_count_changes_no_byte_and_no_answer),
-          cmocka_unit_test(test_and_add_calls_a_key_new_at_most_once),
+          cmocka_unit_test(a_batch_stops_at_its_first_bad_key_on_any_number_of_threads),
+cmocka_unit_test(test_and_add_calls_a_key_new_at_most_once),
           cmocka_unit_test(statistics_estimate_the_keys_and_the_rate),
           cmocka_unit_test(a_copy_is_apart_and_clear_starts_again),
           cmocka_unit_test(a_union_holds_both_and_an_intersection_what_is_common),

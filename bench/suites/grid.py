@@ -1,0 +1,121 @@
+"""`bloom` and `classic` beside Boost.Bloom's fastest layout in each cell."""
+
+import itertools
+import json
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import charts, harness
+from bench.harness import Table
+from tools import peers
+
+STEPS = {"add": "Add", "absent": "Absent", "half": "Half present"}
+WHOLE, SINGLE, SMALL = 0, 1, (16, 100, 1000)
+ALL_CORES = "bloomgate on all cores"
+
+
+@dataclass
+class Race:
+    keys: int
+    rate: float
+    form: str
+    results: list[dict]
+
+    @property
+    def label(self) -> list[str]:
+        return [harness.short(self.keys), f"{self.rate * 100:g}%", self.form]
+
+    def ours(self, batch: int, name: str = "bloomgate") -> dict:
+        return next(r for r in self.results if r["batch"] == batch and r["name"] == name)
+
+    def boost(self, batch: int, step: str) -> dict:
+        layouts = (r for r in self.results if r["batch"] == batch and "bloomgate" not in r["name"])
+        return min(layouts, key=lambda result: result[step])
+
+    def ratio(self, batch: int, step: str) -> float:
+        return self.boost(batch, step)[step] / self.ours(batch)[step]
+
+    def cell(self, batch: int, step: str) -> str:
+        ours, boost = self.ours(batch)[step], self.boost(batch, step)[step]
+        return f"{ours:.2f} / {boost:.2f} = **{boost / ours:.2f}**"
+
+
+def race(program: Path, kind: str, keys: int, rate: float, form: str, *batches: int) -> Race:
+    rounds = 41 if keys < 1_000_000 else 3 if keys < 200_000_000 or form == "integers" else 1
+    lines = harness.output(program, kind, keys, rate, form, rounds, WHOLE, *batches).splitlines()
+    return Race(keys, rate, form, [json.loads(line) for line in lines])
+
+
+def summary(ratios: list[float]) -> str:
+    lost = sum(ratio < 1 for ratio in ratios)
+    return (
+        f"Geometric mean {statistics.geometric_mean(ratios):.2f}; lowest {min(ratios):.2f}; "
+        f"{lost} of {len(ratios)} cells under 1."
+    )
+
+
+def against_boost(title: str, races: list[Race], batch: int) -> Table:
+    table = Table(title, ["Keys", "Rate", "Form", *STEPS.values(), "Bits a key", "Measured rate"])
+    for one in races:
+        pair = one.ours(batch), one.boost(batch, "absent")
+        table.add(
+            *one.label,
+            *(one.cell(batch, step) for step in STEPS),
+            " / ".join(f"{result['bits']:.1f}" for result in pair),
+            " / ".join(f"{result['rate'] * 100:.3g}%" for result in pair),
+        )
+    table.note = summary([one.ratio(batch, step) for one in races for step in STEPS])
+    return table
+
+
+def both_cores(races: list[Race]) -> Table:
+    table = Table("All cores, as a multiple of one", ["Keys", "Rate", "Form", *STEPS.values()])
+    for one in races:
+        alone, together = one.ours(WHOLE), one.ours(WHOLE, ALL_CORES)
+        table.add(*one.label, *(alone[step] / together[step] for step in STEPS))
+    return table
+
+
+def small_batches(races: list[Race]) -> Table:
+    columns = [f"{size:,} a call" for size in SMALL]
+    table = Table("Small batches: add, absent, half present", ["Keys", "Rate", "Form", *columns])
+    for one in races:
+        cells = (", ".join(f"{one.ratio(size, step):.2f}" for step in STEPS) for size in SMALL)
+        table.add(*one.label, *cells)
+    table.note = summary([r.ratio(size, step) for r in races for size in SMALL for step in STEPS])
+    return table
+
+
+def run(quick: bool) -> list[Table]:
+    boost = peers.conda("libboost-headers>=1.90")
+    program = harness.program("grid.cpp", f"-isystem{boost}/include")
+    sizes = [100_000, 10_000_000] + ([] if quick else [200_000_000])
+    races = []
+    for form, keys, rate in itertools.product(["integers", "strings"], sizes, [0.01, 0.0001]):
+        # 200 million strings fill the memory, and would take a quarter of an hour in small batches.
+        small = () if keys > 10_000_000 and form == "strings" else (SINGLE, *SMALL)
+        races.append(race(program, "bloom", keys, rate, form, *small))
+    with_small = [one for one in races if any(r["batch"] == SINGLE for r in one.results)]
+
+    large = 10_000_000 if quick else 100_000_000
+    others = {
+        kind: [race(program, kind, keys, 0.01, "integers") for keys in counts]
+        for kind, counts in {"bloom": [large], "classic": [100_000, large]}.items()
+    }
+    charts.speed_chart(
+        harness.WORK / "speed.svg",
+        {
+            "{2}, {0} at {1}".format(*one.label): [one.ratio(WHOLE, step) for step in STEPS]
+            for one in races
+        },
+        [*STEPS.values()],
+    )
+    return [
+        against_boost("One batch, one thread", races, WHOLE),
+        against_boost(f"One batch of {harness.short(large)} keys", others["bloom"], WHOLE),
+        both_cores([one for one in races if one.keys >= 10_000_000]),
+        small_batches(with_small),
+        against_boost("One key a call, beside Boost's inlined call", with_small, SINGLE),
+        against_boost("`classic` beside Boost's classic filter", others["classic"], WHOLE),
+    ]
