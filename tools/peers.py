@@ -31,6 +31,35 @@ def apt(*names: str) -> None:
     _run(ROOT / "dev", "packages", *names)
 
 
+def sysroot(architecture: str, *names: str) -> Path:
+    """Another CPU's Debian packages and their dependencies, unpacked but not installed."""
+    folder = _folder(architecture, *names)
+    root = folder / "root"
+    if (folder / "complete").exists():
+        return root
+    for part in ["lists", "archives"]:
+        (folder / part / "partial").mkdir(parents=True, exist_ok=True)
+    (folder / "status").touch()
+    settings = [
+        f"APT::Architecture={architecture}",
+        f"APT::Architectures={architecture}",
+        f"Dir::State={folder}",
+        f"Dir::State::status={folder}/status",
+        f"Dir::Cache={folder}",
+    ]
+    apt_get = ["apt-get", "-qq", *(f"-o{setting}" for setting in settings)]
+    _run(*apt_get, "-oAcquire::IndexTargets::deb::Contents-deb::DefaultEnabled=false", "update")
+    _run(*apt_get, "install", "--download-only", "--no-install-recommends", *names)
+    for package in folder.glob("archives/*.deb"):
+        _run("dpkg-deb", "--extract", package, root)
+    for link in root.rglob("*"):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(root / target.relative_to("/"))
+    (folder / "complete").touch()
+    return root
+
+
 def pip(*names: str) -> None:
     _run(sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *names)
     importlib.invalidate_caches()
