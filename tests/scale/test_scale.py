@@ -30,7 +30,15 @@ def huge(tmp_path):
 def stream_keys(build_dir, tmp_path_factory):
     program = tmp_path_factory.mktemp("scale") / "stream_keys"
     library = [f"-L{build_dir}/src", f"-Wl,-rpath,{build_dir}/src", "-lbloomgate"]
-    run("cc", "-O2", f"-I{ROOT}/include", ROOT / "tests/scale/stream_keys.c", "-o", program, *library)
+    run(
+        "cc",
+        "-O2",
+        f"-I{ROOT}/include",
+        ROOT / "tests/scale/stream_keys.c",
+        "-o",
+        program,
+        *library,
+    )
     return lambda *arguments: json.loads(run(program, *arguments))
 
 

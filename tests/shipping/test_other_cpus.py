@@ -15,8 +15,8 @@ pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="they start from an x86 build"),
 ]
 
-KINDS = "bloom classic partitioned scalable counting cuckoo window static count-min".split()
-LIBRARIES = "c6 cmocka xxhash idn2 md archive csv yajl lmdb sodium".split()
+KINDS = ["bloom", "classic", "partitioned", "scalable", "counting", "cuckoo", "window", "static", "count-min"]
+LIBRARIES = ["c6", "cmocka", "xxhash", "idn2", "md", "archive", "csv", "yajl", "lmdb", "sodium"]
 
 
 @dataclass
