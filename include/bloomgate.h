@@ -10,7 +10,9 @@
  * Ownership  A call keeps no pointer that it is given, unless it says so. Names that the library
  *            returns are constants.
  * Threads    Any number of threads may make calls that take a const filter. A call that takes a
- *            changeable filter needs it to itself, unless the filter is `concurrent`.
+ *            changeable filter needs it to itself. In a `concurrent` filter, these may all run at
+ *            once instead: the calls that take keys, bg_describe, bg_describe_table, bg_copy and
+ *            bg_save. To measure, export or merge one while it changes, use a copy.
  * Failures   A call that can fail returns a bg_status, and bg_last_error() says why. It leaves the
  *            filter as it was, except that a batch keeps the keys before the one that failed. The
  *            library never prints, exits or starts a thread unasked.
@@ -103,7 +105,7 @@ typedef struct bg_options {
     uint32_t depth;        /* `count-min`: rows, in place of confidence */
 
     /* How it runs. These also apply to a filter that is opened, and pass on to copies. */
-    bool concurrent;    /* any threads may add, test-and-add, remove, count and look up at once */
+    bool concurrent;    /* threads may change it at once: see "Threads" above */
     unsigned threads;   /* cores for a big batch: 1, or a number, or BG_ALL_CORES */
     const char *kernel; /* $BLOOMGATE_KERNEL, or else the fastest that this CPU runs */
     uint64_t memory_limit; /* the most bytes of tables, growth included */
@@ -332,7 +334,7 @@ BG_API double bg_exact_set_bytes(uint64_t keys, uint64_t key_size);
  */
 
 /* Writes the filter in its own format, atomically and durably: a crash or a full disk leaves the
- * old file whole. */
+ * old file whole. A `concurrent` filter is first copied, which takes as much memory again. */
 BG_API bg_status bg_save(const bg_filter *filter, const char *path);
 
 /* Maps the file. The first change copies the filter into memory, so only a save changes the file.

@@ -8,7 +8,7 @@ static double per_lookup(const bg_filter *filter, double key_rate) {
     return fmin(1, key_rate * (double)bg_max(1, filter->key_type->lookup_keys));
 }
 
-bg_info bg_describe(const bg_filter *filter) {
+static bg_info describe(const bg_filter *filter) {
     bg_info info = {
         .kind = filter->kind->name,
         .keys = filter->key_type->name,
@@ -31,7 +31,7 @@ bg_info bg_describe(const bg_filter *filter) {
         return info;
     }
     if (filter->table_count)
-        info.hashes = bg_describe_table(filter, 0).hashes;
+        info.hashes = (uint32_t)filter->tables->shape.probes;
     for (size_t i = 0; i < filter->table_count; i++)
         info.total += filter->tables[i].shape.total;
     if (filter->kind->describe)
@@ -39,7 +39,14 @@ bg_info bg_describe(const bg_filter *filter) {
     return info;
 }
 
-bg_table_info bg_describe_table(const bg_filter *filter, size_t index) {
+bg_info bg_describe(const bg_filter *filter) {
+    bg_begin_reading(filter);
+    bg_info info = describe(filter);
+    bg_end_reading(filter);
+    return info;
+}
+
+static bg_table_info describe_table(const bg_filter *filter, size_t index) {
     if (index >= filter->table_count)
         return (bg_table_info){0};
     const bg_shape *shape = &filter->tables[index].shape;
@@ -52,6 +59,13 @@ bg_table_info bg_describe_table(const bg_filter *filter, size_t index) {
         .total = shape->total,
         .fp_rate = filter->kind->table_rate ? filter->kind->table_rate(filter, index) : 0,
     };
+}
+
+bg_table_info bg_describe_table(const bg_filter *filter, size_t index) {
+    bg_begin_reading(filter);
+    bg_table_info info = describe_table(filter, index);
+    bg_end_reading(filter);
+    return info;
 }
 
 bg_stats bg_measure(const bg_filter *filter) {

@@ -124,16 +124,22 @@ bg_status bg_filter_own(bg_filter *filter) {
 }
 
 static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
-    *copy = *filter;
-    copy->tables = NULL;
-    copy->table_count = 0;
-    copy->lock = NULL;
-    copy->line_locks = NULL;
-    copy->mapping = (bg_key){0};
-    copy->tail_allocation = NULL;
+    *copy = (bg_filter){.kind = filter->kind,
+                        .format = filter->format,
+                        .key_type = filter->key_type,
+                        .recorded_key_type = filter->recorded_key_type,
+                        .capacity = filter->capacity,
+                        .fp_rate = filter->fp_rate,
+                        .seed = filter->seed,
+                        .wide = filter->wide,
+                        .subdomains = filter->subdomains,
+                        .runtime = filter->runtime,
+                        .tail = filter->tail};
+    memcpy(copy->extra, filter->extra, sizeof copy->extra);
     for (size_t i = 0; i < filter->table_count; i++)
         BG_TRY(bg_borrow_table(copy, filter->tables[i].shape, filter->tables[i].data));
     BG_TRY(bg_filter_own(copy));
+    copy->holds = filter->holds; /* last, since a racing add records its form before its key */
     return bg_filter_ready(copy);
 }
 
@@ -141,7 +147,10 @@ bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
     *copy = NULL;
     BG_TRY(bg_check_finished(filter));
     bg_filter *made = bg_allocate(&filter->runtime, sizeof *made);
-    return bg_filter_deliver(made, made ? copy_into(made, filter) : BG_NO_MEMORY, copy);
+    bg_begin_reading(filter);
+    bg_status status = made ? copy_into(made, filter) : BG_NO_MEMORY;
+    bg_end_reading(filter);
+    return bg_filter_deliver(made, status, copy);
 }
 
 bg_status bg_clear(bg_filter *filter) {

@@ -92,6 +92,17 @@ bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **res
 /* BG_UNFINISHED while the filter only collects keys. */
 bg_status bg_check_finished(const bg_filter *filter);
 
+/* Holds off other threads' changes, in a concurrent filter that has a lock. These do not nest. */
+static inline void bg_begin_reading(const bg_filter *filter) {
+    if (filter->lock)
+        pthread_rwlock_rdlock(filter->lock);
+}
+
+static inline void bg_end_reading(const bg_filter *filter) {
+    if (filter->lock)
+        pthread_rwlock_unlock(filter->lock);
+}
+
 /* Gives the filter its own copy of any bytes that it borrows. */
 bg_status bg_filter_own(bg_filter *filter);
 

@@ -49,7 +49,11 @@ static bg_status own_table(const bg_filter *filter, bg_table *table) {
     uint8_t *data = bg_allocate_lines(&filter->runtime, table->shape.size, &table->allocation);
     if (!data)
         return BG_NO_MEMORY;
-    if (table->data)
+    bool may_be_changing = filter->runtime.concurrent && !filter->read_only;
+    if (table->data && may_be_changing)
+        for (size_t i = 0, size = table->shape.size; i < size; i++)
+            data[i] = __atomic_load_n(&table->data[i], __ATOMIC_RELAXED);
+    else if (table->data)
         memcpy(data, table->data, table->shape.size);
     table->data = data;
     return BG_OK;

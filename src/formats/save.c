@@ -83,5 +83,11 @@ static bool write_filter(const void *context, int file) {
 
 bg_status bg_save(const bg_filter *filter, const char *path) {
     BG_TRY(check_writable(filter));
-    return bg_replace_file(path, write_filter, filter);
+    /* An add between writing a stretch and summing it would leave a file that cannot be opened. */
+    bg_filter *still = NULL;
+    if (filter->runtime.concurrent)
+        BG_TRY(bg_copy(filter, &still));
+    bg_status status = bg_replace_file(path, write_filter, still ? still : filter);
+    bg_free(still);
+    return status;
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum { THREADS = 8, KEYS = 20000, BATCH = 50 };
 
@@ -110,6 +111,52 @@ TEST(racing_adds_set_the_bits_that_one_thread_would) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(racing_threads_call_each_key_new_at_most_once),
+typedef struct feed {
+    bg_filter *filter;
+    atomic_uint added;
+    atomic_bool stop;
+} feed;
+
+enum { FED_KEYS = 2000000 };
+
+static void *add_until_stopped(void *argument) {
+    feed *source = argument;
+    while (!source->stop && source->added < FED_KEYS)
+        source->added += bg_add_u64(source->filter, source->added) == BG_OK;
+    return NULL;
+}
+
+TEST(a_filter_is_saved_whole_while_it_changes) {
+    char path[] = "/tmp/bloomgate-test-XXXXXX";
+    close(mkstemp(path));
+    const bg_options choices[] = {{.kind = "bloom", .capacity = FED_KEYS},
+                                  {.kind = "classic", .capacity = FED_KEYS},
+                                  {.kind = "cuckoo", .capacity = FED_KEYS},
+                                  {.kind = "scalable", .capacity = 10}};
+    for (size_t i = 0; i < LENGTH(choices); i++) {
+        bg_options options = choices[i];
+        options.concurrent = true;
+        feed source = {make_filter(options)};
+        pthread_t adder;
+        assert_int_equal(pthread_create(&adder, NULL, add_until_stopped, &source), 0);
+        for (uint64_t round = 1; round <= 3; round++) {
+            while (source.added < 1000 * round)
+                assert_true(bg_describe(source.filter).bytes > 0);
+            uint64_t added = source.added;
+            bg_filter *saved = NULL;
+            assert_ok(bg_save(source.filter, path));
+            assert_ok(bg_open(path, NULL, &saved));
+            assert_holds_range(saved, 0, added);
+            bg_free(saved);
+        }
+        source.stop = true;
+        pthread_join(adder, NULL);
+        bg_free(source.filter);
+    }
+    unlink(path);
+}
+
+RUN_TESTS(cmocka_unit_test(a_filter_is_saved_whole_while_it_changes),
+          cmocka_unit_test(racing_threads_call_each_key_new_at_most_once),
           cmocka_unit_test(racing_adds_lose_no_key),
           cmocka_unit_test(racing_adds_set_the_bits_that_one_thread_would))
