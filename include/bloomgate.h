@@ -185,8 +185,8 @@ BG_API bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_ha
                                             size_t count, bool *answers);
 
 /* Looks each key up and adds it, in order. `seen` is what bg_may_contain would have said just
- * before, so a key is new (false) at most once, among threads too. `cuckoo` stores no second copy
- * of a key that it has seen. */
+ * before, so a key is new (false) at most once, among threads too. Kinds that remove or count
+ * store every occurrence, as bg_add does. */
 BG_API bg_status bg_test_and_add(bg_filter *filter, const void *key, size_t size, bool *seen);
 BG_API bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count,
                                       bool *seen);

@@ -169,12 +169,14 @@ TEST(batching_does_not_change_the_bytes) {
     bg_free(batched);
 }
 
-TEST(test_and_add_stores_one_copy) {
-    bg_filter *filter = cuckoo(10, 1e-6, 0, 0);
-    bool seen[4];
-    assert_ok(bg_test_and_add_many_u64(filter, (uint64_t[]){5, 6, 5, 5}, 4, seen));
-    assert_memory_equal(seen, ((bool[]){false, false, true, true}), sizeof seen);
-    assert_int_equal(count_of(filter, 5), 1);
+TEST(test_and_add_stores_false_positives_too) {
+    bg_filter *filter = cuckoo(RANGE_STEP, 0.05, 0, 0);
+    uint64_t keys[RANGE_STEP];
+    bool seen[RANGE_STEP];
+    assert_ok(bg_test_and_add_many_u64(filter, keys, fill_range(keys, 0, RANGE_STEP), seen));
+    assert_non_null(memchr(seen, true, sizeof seen));
+    assert_ok(bg_remove_many_u64(filter, keys, RANGE_STEP / 2));
+    assert_holds_range(filter, RANGE_STEP / 2, RANGE_STEP);
     bg_free(filter);
 }
 
@@ -212,5 +214,5 @@ RUN_TESTS(cmocka_unit_test(holds_exactly_its_capacity),
           cmocka_unit_test(removing_after_growth_loses_no_other_key),
           cmocka_unit_test(freed_room_is_used_before_growing),
           cmocka_unit_test(batching_does_not_change_the_bytes),
-          cmocka_unit_test(test_and_add_stores_one_copy),
+          cmocka_unit_test(test_and_add_stores_false_positives_too),
           cmocka_unit_test(scrambled_buckets_are_safe))

@@ -129,12 +129,8 @@ TEST(a_full_filter_refuses_new_keys_and_loses_none) {
             refusals++;
         }
         assert_in_range(refusals, 250, 300);
-        for (uint64_t key = 0; key < LENGTH(accepted); key++) {
-            bool seen = false;
-            if (accepted[key])
-                assert_ok(bg_test_and_add(filters[i], &key, sizeof key, &seen));
-            assert_int_equal(seen, accepted[key]);
-        }
+        for (uint64_t key = 0; key < LENGTH(accepted); key++)
+            assert_true(!accepted[key] || bg_may_contain_u64(filters[i], key));
         bg_free(filters[i]);
     }
 }

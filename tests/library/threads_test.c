@@ -74,7 +74,7 @@ TEST(racing_threads_call_each_key_new_at_most_once) {
             continue;
         if (plan.abilities & BG_CAN_GROW)
             options.capacity = 100;
-        if (plan.abilities & BG_CAN_FORGET)
+        if (plan.abilities & (BG_CAN_FORGET | BG_CAN_REMOVE))
             options.capacity *= THREADS;
 
         race *shared = run_race(options, claim_keys);

@@ -145,8 +145,6 @@ static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
         entry item = entry_of(keys.low[i]);
         if (seen)
             seen[i] = find(filter, item, item.fingerprint) != NULL;
-        if (seen && seen[i])
-            continue;
         bg_status status = insert(filter, item);
         if (status != BG_OK)
             return bg_fail_at(status, i);

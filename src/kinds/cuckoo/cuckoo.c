@@ -130,9 +130,10 @@ static size_t add_new_keys(const bg_filter *filter, bg_table *target, const bg_h
 static bg_status test_and_add(bg_filter *filter, bg_hashes keys, bool *seen) {
     may_contain(filter, keys, seen);
     for (size_t i = 0; i < keys.count; i++) {
-        /* A key that was absent may have come earlier in this stage. */
+        /* A key that was absent may have come earlier in this stage. One that seems present is
+         * stored too: the match may be another key's, and go when that key is removed. */
         seen[i] = seen[i] || copies_of(filter, hash_at(keys, i)) > 0;
-        bg_status status = seen[i] ? BG_OK : add_one(filter, hash_at(keys, i));
+        bg_status status = add_one(filter, hash_at(keys, i));
         if (status != BG_OK)
             return bg_fail_at(status, i);
     }
