@@ -174,7 +174,8 @@ BG_API bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count
 BG_API bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count);
 BG_API bg_status bg_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count);
 
-/* False is certain; true is "maybe". Where a batch would fail, a single call answers true. */
+/* False is certain; true is "maybe". A batch that fails answers true from the key at which it
+ * stopped, as does a single call. */
 BG_API bool bg_may_contain(const bg_filter *filter, const void *key, size_t size);
 BG_API bool bg_may_contain_u64(const bg_filter *filter, uint64_t key);
 BG_API bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count,

@@ -112,7 +112,12 @@ BG_INLINE bg_status run_read(job work) {
 }
 
 bg_status bg_batch_look_up(const bg_filter *filter, bg_batch batch, bool *answers) {
-    return run_read((job){(bg_filter *)filter, LOOK_UP, batch, .answers = answers});
+    bg_status status = run_read((job){(bg_filter *)filter, LOOK_UP, batch, .answers = answers});
+    /* A caller who overlooks the failure must not find "absent" there. */
+    if (status != BG_OK)
+        for (size_t i = bg_last_error()->key_index; i < batch.count; i++)
+            answers[i] = true;
+    return status;
 }
 
 bg_status bg_batch_count(const bg_filter *filter, bg_batch batch, uint64_t *times) {

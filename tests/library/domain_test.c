@@ -153,7 +153,18 @@ TEST(the_rate_holds_for_the_deepest_names) {
     bg_free(filter);
 }
 
-RUN_TESTS(cmocka_unit_test(every_spelling_of_a_name_is_one_key), cmocka_unit_test(junk_is_refused),
+TEST(a_failed_batch_never_answers_absent) {
+    bg_filter *filter = filter_of("domain");
+    add_text(filter, "added.example");
+    const bg_key keys[] = {text_key("other.example"), text_key("a b"), text_key("added.example")};
+    bool answers[] = {true, false, false};
+    assert_int_equal(bg_may_contain_many(filter, keys, LENGTH(keys), answers), BG_BAD_KEY);
+    assert_memory_equal(answers, ((bool[]){false, true, true}), sizeof answers);
+    bg_free(filter);
+}
+
+RUN_TESTS(cmocka_unit_test(a_failed_batch_never_answers_absent),
+          cmocka_unit_test(every_spelling_of_a_name_is_one_key), cmocka_unit_test(junk_is_refused),
           cmocka_unit_test(only_wildcards_cover_subdomains),
           cmocka_unit_test(with_the_option_plain_names_do_too),
           cmocka_unit_test(lists_give_their_names),
