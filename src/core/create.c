@@ -69,6 +69,9 @@ bg_status bg_plan_rate_at(const bg_options *options, double keys, double *rate) 
 }
 
 static bg_status start_collecting(bg_filter *filter, const bg_options *options) {
+    if (options->memory && options->fp_rate != 0)
+        return bg_fail(BG_INVALID, "a %s filter is sized by its keys: give memory or a rate",
+                       filter->kind->name);
     filter->wanted = bg_allocate(&filter->runtime, sizeof *options);
     if (!filter->wanted)
         return BG_NO_MEMORY;

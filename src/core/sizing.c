@@ -55,6 +55,13 @@ bg_status bg_check_sizes(const bg_kind *kind, const bg_options *options) {
         return bg_fail(BG_INVALID, "give a capacity or fit the filter to its keys, not both");
 
     bool sketch = o->error != 0 || o->confidence != 0 || o->width || o->depth;
+    if (kind->takes & BG_TAKES_SKETCH) {
+        if (sketch && (o->capacity || o->fit || budgets))
+            return bg_fail(BG_INVALID, "too many sizes: error, confidence, width and depth size a "
+                                       "sketch in place of a capacity or a budget");
+        if (o->bits_per_key != 0 && !o->capacity && !o->fit)
+            return bg_fail(BG_INVALID, "with bits a key, a sketch needs a capacity");
+    }
     BG_TRY(check_taken(kind, BG_TAKES_BITS, o->bits || o->hashes, "bits or hashes"));
     BG_TRY(check_taken(kind, BG_TAKES_GROWTH, o->growth != 0, "growth"));
     BG_TRY(check_taken(kind, BG_TAKES_SECONDS, o->window_seconds != 0, "window in seconds"));

@@ -55,6 +55,10 @@ TEST(bad_sizes_are_refused) {
                                 {.confidence = 1},
                                 {.confidence = NAN},
                                 {.depth = 1025},
+                                {.capacity = 100000, .depth = 4},
+                                {.memory = 1 << 20, .error = 0.001},
+                                {.fit = true, .width = 100},
+                                {.bits_per_key = 300},
                                 {.width = UINT64_MAX},
                                 {.width = 9, .error = 0.1},
                                 {.depth = 2, .confidence = 0.9}};

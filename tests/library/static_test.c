@@ -110,7 +110,14 @@ TEST(a_shard_outside_the_table_is_refused) {
     free((void *)file.data);
 }
 
-RUN_TESTS(cmocka_unit_test(every_size_builds_as_planned),
+TEST(a_budget_cannot_overrule_the_rate) {
+    bg_filter *filter = NULL;
+    assert_fails(bg_create(&(bg_options){.kind = "static", .memory = 50000, .fp_rate = 1e-4}, &filter),
+                 BG_INVALID, "memory or a rate");
+}
+
+RUN_TESTS(cmocka_unit_test(a_budget_cannot_overrule_the_rate),
+          cmocka_unit_test(every_size_builds_as_planned),
           cmocka_unit_test(an_empty_filter_holds_nothing),
           cmocka_unit_test(takes_at_most_7_7_bits_at_a_hundredth),
           cmocka_unit_test(every_width_is_alike_on_every_kernel),
