@@ -67,6 +67,8 @@ BG_API const bg_error *bg_last_error(void);
 
 /* ---- Options -------------------------------------------------------------------------------- */
 
+/* A filter and its copies keep this, as they do the clock, and call it from whichever threads use
+ * them, those of `threads` included. */
 typedef struct bg_allocator {
     void *(*allocate)(void *context, size_t size); /* any alignment; NULL for failure */
     void (*release)(void *context, void *memory);
@@ -82,7 +84,7 @@ typedef struct bg_options {
     uint64_t capacity; /* distinct keys; every occurrence, in kinds that remove */
     double fp_rate;    /* false positives per lookup at capacity: 0.01, or the key type's own */
     double bits_per_key;
-    uint64_t memory; /* a budget, in bytes */
+    uint64_t memory; /* bytes of the first tables; `memory_limit` also bounds growth */
     uint64_t bits;   /* `classic` and `partitioned`: m */
     uint32_t hashes; /* `classic` and `partitioned`: k */
     bool fit;        /* take the capacity from the keys added before bg_finish */
@@ -137,9 +139,10 @@ BG_API BG_MUST_CHECK bg_status bg_create(const bg_options *options, bg_filter **
  * and the rest in an unnamed file in $TMPDIR. On any other filter this does nothing. */
 BG_API BG_MUST_CHECK bg_status bg_finish(bg_filter *filter);
 
+/* Makes a filter that shares nothing with this one, and which the caller frees. */
 BG_API BG_MUST_CHECK bg_status bg_copy(const bg_filter *filter, bg_filter **copy);
 
-/* Forgets every key. A filter that grew returns to its first size. */
+/* Forgets every key. A filter that grew returns to its first size. `static` is BG_UNSUPPORTED. */
 BG_API bg_status bg_clear(bg_filter *filter);
 
 /* Makes `filter` hold the keys of both, or the keys common to both. The two must have the same
@@ -167,7 +170,9 @@ typedef struct bg_hash {
     uint64_t low, high;
 } bg_hash;
 
-/* A Bloom filter takes keys past its capacity and loses none, but its rate climbs. */
+/* A Bloom filter takes keys past its capacity and loses none, but its rate climbs. A key is not
+ * added if the call fails: BG_BAD_KEY, BG_FULL from `cuckoo`, BG_UNSUPPORTED from a finished
+ * `static`, or BG_NO_MEMORY where the filter must grow or copy what it borrows. */
 BG_API bg_status bg_add(bg_filter *filter, const void *key, size_t size);
 BG_API bg_status bg_add_u64(bg_filter *filter, uint64_t key);
 BG_API bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count);
@@ -187,7 +192,8 @@ BG_API bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_ha
 
 /* Looks each key up and adds it, in order. `seen` is what bg_may_contain would have said just
  * before, so a key is new (false) at most once, among threads too. Kinds that remove or count
- * store every occurrence, as bg_add does. */
+ * store every occurrence, as bg_add does. With `domain` and `url` keys, `seen` is about the
+ * entry itself: one that another entry covers is still new. */
 BG_API bg_status bg_test_and_add(bg_filter *filter, const void *key, size_t size, bool *seen);
 BG_API bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count,
                                       bool *seen);
@@ -197,7 +203,8 @@ BG_API bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *k
                                              bool *seen);
 
 /* The hashes that stand for these keys in this filter, and in any that it can merge with. Threads
- * may hash while another thread adds, which spreads the work for every kind. */
+ * may hash while another thread adds, which spreads the work for every kind. A hash stands for
+ * what an add stores, so look up `domain` and `url` keys as bytes: their parents are tried too. */
 BG_API bg_status bg_hash_many(const bg_filter *filter, const bg_key *keys, size_t count,
                               bg_hash *hashes);
 
@@ -357,7 +364,8 @@ BG_API BG_MUST_CHECK bg_status bg_adopt(void *bytes, size_t size, const bg_optio
 /* The size of the file that bg_save would write, or 0 if it would write none. */
 BG_API uint64_t bg_file_size(const bg_filter *filter);
 
-/* Copies `size` bytes of that file, from `offset` on, so that it can travel whole or in chunks. */
+/* Copies `size` bytes of that file, from `offset` on, so that it can travel whole or in chunks.
+ * Chunks make a valid file only if the filter does not change between the first and the last. */
 BG_API BG_MUST_CHECK bg_status bg_export(const bg_filter *filter, uint64_t offset, void *bytes,
                                          size_t size);
 
