@@ -34,8 +34,6 @@ typedef struct bg_collector {
     bg_runtime runtime;
     size_t words; /* in a hash */
     bool keep_repeats;
-    uint64_t stir,
-        unstir; /* a wide hash's low is stored times the first; the second is its inverse */
     uint64_t added;
     uint64_t *arena;
     void *allocation;
@@ -125,14 +123,13 @@ BG_INLINE size_t scatter(bg_collector *self, bg_hashes keys, size_t next, size_t
     uint64_t added = self->added;
     bool keep_repeats = self->keep_repeats;
     for (; next < keys.count; next++) {
-        uint64_t low = keys.low[next] * (words == 2 ? self->stir : 1);
-        unsigned part = part_of(keep_repeats, added++, low);
+        unsigned part = part_of(keep_repeats, added++, keys.low[next]);
         size_t used = self->buffered[part] * words;
         if (used == buffer_words)
             break;
         uint64_t *hash = arena + part * buffer_words + used;
         __builtin_prefetch(hash + LINE_WORDS, 1);
-        hash[0] = low;
+        hash[0] = keys.low[next];
         if (words == 2)
             hash[1] = keys.high[next];
         self->buffered[part]++;
@@ -148,8 +145,8 @@ bg_status bg_collector_add(bg_collector *self, bg_hashes keys) {
         next = stop;
         if (next == keys.count)
             return BG_OK;
-        unsigned part = part_of(self->keep_repeats, self->added, keys.low[next] * self->stir);
-        bg_status status = make_room(self, part);
+        bg_status status =
+            make_room(self, part_of(self->keep_repeats, self->added, keys.low[next]));
         if (status != BG_OK)
             return bg_fail_at(status, next);
     }
@@ -221,7 +218,7 @@ static void unpack(const bg_collector *self, const uint64_t *hashes, size_t coun
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        low[at + i] = hashes[2 * i] * self->unstir;
+        low[at + i] = hashes[2 * i];
         high[at + i] = hashes[2 * i + 1];
     }
 }
@@ -273,18 +270,12 @@ bg_status bg_collector_new(const bg_runtime *runtime, bool wide, bool keep_repea
     self->runtime = *runtime;
     self->words = self->sieve.words = wide ? 2 : 1;
     self->keep_repeats = keep_repeats;
-    self->stir = self->unstir = 1;
     if (grow_arena(self) != BG_OK) {
         bg_collector_free(self);
         return BG_NO_MEMORY;
     }
     *collector = self;
     return BG_OK;
-}
-
-void bg_collector_stir(bg_collector *self) {
-    self->stir = BG_GOLDEN;
-    self->unstir = UINT64_C(0xf1de83e19937733d);
 }
 
 void bg_collector_free(bg_collector *self) {

@@ -11,10 +11,6 @@ struct bg_collector;
 bg_status bg_collector_new(const bg_runtime *runtime, bool wide, bool keep_repeats,
                            struct bg_collector **collector);
 
-/* For another system's hashes, which are wide and may all start alike: splits them evenly, and not
- * by their top bits. Call it before the first add. */
-void bg_collector_stir(struct bg_collector *collector);
-
 /* Fails as a kind's add does: at a key, with the keys before it kept. */
 bg_status bg_collector_add(struct bg_collector *collector, bg_hashes keys);
 

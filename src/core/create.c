@@ -86,10 +86,7 @@ static bg_status start_collecting(bg_filter *filter, const bg_options *options) 
     filter->wide |= filter->kind->hash != NULL;
 
     bool keep_repeats = filter->kind->keeps_repeats || filter->kind->count;
-    BG_TRY(bg_collector_new(&filter->runtime, filter->wide, keep_repeats, &filter->collector));
-    if (filter->kind->hash)
-        bg_collector_stir(filter->collector);
-    return BG_OK;
+    return bg_collector_new(&filter->runtime, filter->wide, keep_repeats, &filter->collector);
 }
 
 static bg_status create(const bg_options *options, bg_filter **made) {
