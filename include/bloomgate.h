@@ -107,9 +107,9 @@ typedef struct bg_options {
     uint32_t depth;        /* `count-min`: rows, in place of confidence */
 
     /* How it runs. These also apply to a filter that is opened, and pass on to copies. */
-    bool concurrent;    /* threads may change it at once: see "Threads" above */
-    unsigned threads;   /* cores for a big batch: 1, or a number, or BG_ALL_CORES */
-    const char *kernel; /* $BLOOMGATE_KERNEL, or else the fastest that this CPU runs */
+    bool concurrent;       /* threads may change it at once: see "Threads" above */
+    unsigned threads;      /* cores for a big batch: 1, or a number, or BG_ALL_CORES */
+    const char *kernel;    /* $BLOOMGATE_KERNEL, or else the fastest that this CPU runs */
     uint64_t memory_limit; /* the most bytes of tables, growth included */
     bg_allocator allocator;
     uint64_t (*clock)(void *context); /* `window`: milliseconds; the system's time since 1970 */

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "core/bits.h"
+#include "core/direct.h"
 #include "core/error.h"
-#include "kernels/kernel.h"
 
 #include <pthread.h>
 
 typedef struct bg_kind bg_kind;
 typedef struct bg_key_type bg_key_type;
 typedef struct bg_format bg_format;
+typedef struct bg_kernel bg_kernel;
 
 #define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
 #define BG_MAX_CAPACITY (UINT64_C(1) << 42)
@@ -66,50 +67,13 @@ struct bg_filter {
 
     bg_runtime runtime;
     pthread_rwlock_t *lock;         /* for concurrent kinds that are not lock-free */
-    uint8_t *line_locks; /* for a concurrent table of blocks */
+    uint8_t *line_locks;            /* for a concurrent table of blocks */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */
     bg_key mapping;                 /* the file that bg_open mapped */
     bg_key tail;                    /* user data that a foreign format keeps after its tables */
     void *tail_allocation;
 };
-
-/* The rate that each probed key must meet, given that one lookup may try several. */
-double bg_key_rate(const bg_filter *filter);
-
-/* For a kind whose own options decide its rate. Also sets the hash width that the rate needs. */
-void bg_set_key_rate(bg_filter *filter, double rate);
-
-/* A handle with no kind and no tables, set up from the "how it runs" options. */
-bg_status bg_filter_new(const bg_options *options, bg_filter **filter);
-
-/* The last step in making a handle, once it has its kind and tables. */
-bg_status bg_filter_ready(bg_filter *filter);
-
-/* Hands a new filter to the caller if `status` is BG_OK, and otherwise frees it. */
-bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **result);
-
-/* BG_UNFINISHED while the filter only collects keys. */
-bg_status bg_check_finished(const bg_filter *filter);
-
-/* Holds off other threads' changes, in a concurrent filter that has a lock. These do not nest. */
-static inline void bg_begin_reading(const bg_filter *filter) {
-    if (filter->lock)
-        pthread_rwlock_rdlock(filter->lock);
-}
-
-static inline void bg_end_reading(const bg_filter *filter) {
-    if (filter->lock)
-        pthread_rwlock_unlock(filter->lock);
-}
-
-/* Gives the filter its own copy of any bytes that it borrows. */
-bg_status bg_filter_own(bg_filter *filter);
-
-/* Call before any change to the tables. */
-static inline bg_status bg_filter_make_writable(bg_filter *filter) {
-    return filter->read_only ? bg_filter_own(filter) : BG_OK;
-}
 
 /* ---- Tables. Appending moves the list, so pointers to its entries do not survive it. ---- */
 

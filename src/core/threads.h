@@ -5,6 +5,9 @@
 
 enum { BG_MAX_THREADS = 64 };
 
+/* Fewer keys than this are done before a thread has started. */
+enum { BG_KEYS_PER_THREAD = 1 << 16 };
+
 typedef bg_status bg_task(void *context, unsigned part);
 
 /* Runs task(context, 0..parts-1), each on a thread of its own where one can be had, and waits.

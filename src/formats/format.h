@@ -2,6 +2,7 @@
  * these operations. */
 #pragma once
 
+#include "formats/sink.h"
 #include "kinds/kind.h"
 
 typedef struct bg_source {
@@ -10,13 +11,6 @@ typedef struct bg_source {
     const char *path;          /* NULL for a buffer */
     const bg_options *options; /* never NULL */
 } bg_source;
-
-/* Takes a file's bytes in order, and keeps those that its user asked for. */
-typedef struct bg_sink bg_sink;
-void bg_sink_put(bg_sink *sink, const void *bytes, size_t size);
-
-/* Passes over the next `size` bytes if none is wanted, which saves working them out. */
-bool bg_sink_skip(bg_sink *sink, size_t size);
 
 typedef enum bg_likeness {
     BG_UNLIKE,
@@ -49,4 +43,11 @@ bg_status bg_find_format(const char *name, const bg_format **format);
 bg_status bg_choose_format(const bg_source *source, const bg_format **format);
 
 /* BG_AMBIGUOUS if the format needs a key type and the options give none. */
-bg_status bg_check_keys_given(const bg_format *format, const bg_options *options);
+static inline bg_status bg_check_keys_given(const bg_format *format, const bg_options *options) {
+    if (format->needs_keys && !options->keys)
+        return bg_fail(BG_AMBIGUOUS,
+                       "a %s filter does not record its key type, and a wrong guess would lose "
+                       "keys: give the key type, such as bytes, int32 or int64",
+                       format->name);
+    return BG_OK;
+}

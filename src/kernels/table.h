@@ -4,7 +4,7 @@
 #include "kernels/blocks/loops.h"
 #include "kernels/counting/loops.h"
 #include "kernels/cuckoo/loops.h"
-#include "kernels/digest.h"
+#include "kernels/hashing.h"
 #include "kernels/ribbon/loops.h"
 
 #define BG_KERNEL(kernel_name)                                                                     \

@@ -1,7 +1,7 @@
 /* Whole-table work for the kinds whose tables are plain bits. */
 #pragma once
 
-#include "core/filter.h"
+#include "kinds/kind.h"
 
 /* bg_kind's unite and intersect, as OR and AND over every table. */
 bg_status bg_unite_bits(bg_filter *filter, const bg_filter *other);

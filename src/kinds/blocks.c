@@ -29,13 +29,14 @@ typedef struct run {
 typedef void visitor(const bg_visit *visit, bool *found);
 
 BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, run keys,
-                      bool *found) {
+                         bool *found) {
     uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
     bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes};
     size_t ahead = ahead_for(blocks);
     if (!keys.prefetched)
         for (size_t i = 0; i < bg_min(keys.count, ahead); i++)
-            __builtin_prefetch(visit.slice + bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
+            __builtin_prefetch(visit.slice +
+                               bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
 
     for (size_t start = 0; start < keys.count; start += visit.count) {
         visit.values = keys.values + start;
@@ -48,7 +49,7 @@ BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice
 }
 
 BG_INLINE void visit_stage(const bg_filter *filter, visitor *visit_values, bg_blocks blocks,
-                        unsigned slice, bg_hashes keys, bool *found) {
+                           unsigned slice, bg_hashes keys, bool *found) {
     _Alignas(BG_LINE_BYTES) uint64_t drawn[BG_STAGE], drawn_next[AHEAD];
     run values = {bg_draw_many(filter, keys, slice, drawn), keys.count, keys.was_next};
     if (keys.next && ahead_for(blocks)) {

@@ -17,8 +17,9 @@ bool bg_blocks_is_valid(const bg_shape *shape) {
     if (shape->cell_bits != 128 && shape->cell_bits != 256 && shape->cell_bits != 512)
         return false;
     uint64_t slices = shape->probes / lanes;
-    return slices >= 1 && slices <= BG_MAX_SLICES && shape->probes % lanes == 0 && shape->size > 0 &&
-           shape->size % (slices * BG_LINE_BYTES) == 0 && shape->cells == shape->size / 8 / lanes;
+    return slices >= 1 && slices <= BG_MAX_SLICES && shape->probes % lanes == 0 &&
+           shape->size > 0 && shape->size % (slices * BG_LINE_BYTES) == 0 &&
+           shape->cells == shape->size / 8 / lanes;
 }
 
 /* The chance that a block passes an absent key, if each lane has this share of its bits unset. */

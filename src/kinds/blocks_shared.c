@@ -91,7 +91,8 @@ void bg_visit_shared_blocks(bg_blocks blocks, uint8_t *locks, bg_hashes keys, bo
     for (size_t i = 0, fetched = 1; i < keys.count; i++) {
         for (; fetched < bg_min(i + AHEAD, keys.count); fetched++)
             for (unsigned slice = 0; slice < blocks.slices; slice++)
- prefetch(locks, place_of(&blocks, keys.low[fetched], keys.high[fetched], slice), adding);
+                prefetch(locks, place_of(&blocks, keys.low[fetched], keys.high[fetched], slice),
+                         adding);
         bool was_there = adding ? add(&blocks, locks, keys.low[i], keys.high[i])
                                 : may_contain(&blocks, keys.low[i], keys.high[i]);
         if (found)
@@ -102,13 +103,13 @@ void bg_visit_shared_blocks(bg_blocks blocks, uint8_t *locks, bg_hashes keys, bo
 /* ---- The direct way ---- */
 
 static bg_status add_digest(const bg_direct *direct, uint64_t digest) {
-    uint64_t hash = bg_mix(digest + direct->salt);
+    uint64_t hash = bg_direct_hash(direct, digest);
     add(&direct->blocks, direct->locks, hash, hash);
     return BG_OK;
 }
 
 static bool test_digest(const bg_direct *direct, uint64_t digest) {
-    uint64_t hash = bg_mix(digest + direct->salt);
+    uint64_t hash = bg_direct_hash(direct, digest);
     return may_contain(&direct->blocks, hash, hash);
 }
 
@@ -118,10 +119,12 @@ static bg_status add_few(const bg_direct *direct, const uint64_t *digests, size_
     return BG_OK;
 }
 
-static bg_status test_few(const bg_direct *direct, const uint64_t *digests, size_t count, bool *found) {
+static bg_status test_few(const bg_direct *direct, const uint64_t *digests, size_t count,
+                          bool *found) {
     for (size_t i = 0; i < count; i++)
         found[i] = test_digest(direct, digests[i]);
     return BG_OK;
 }
 
-const bg_direct_loops bg_shared_direct_loops = {bg_add_by_digest, add_digest, add_few, bg_test_by_digest, test_digest, test_few};
+const bg_direct_loops bg_shared_direct_loops = {bg_add_by_digest,  add_digest,  add_few,
+                                                bg_test_by_digest, test_digest, test_few};

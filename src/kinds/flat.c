@@ -89,7 +89,8 @@ static void claim_alone(const bg_table *table, const uint64_t *bits, size_t coun
 
 /* Writes a row of `count` bits for each of the probes first..end-1. */
 static void locate_rows(const bg_filter *filter, const bg_table *table, bg_locate *locate,
-                        unsigned first, unsigned end, uint64_t *low, uint64_t *high, size_t count, uint64_t *bits) {
+                        unsigned first, unsigned end, uint64_t *low, uint64_t *high, size_t count,
+                        uint64_t *bits) {
     for (unsigned probe = first; probe < end; probe++, bits += count)
         locate(filter, &table->shape, probe, low, high, count, bits);
 }
@@ -102,7 +103,8 @@ void bg_flat_add(const bg_filter *filter, const bg_table *table, bg_locate *loca
     start_walk(&state, keys);
     for (size_t start = 0, group = 0; start < keys.count; start += group) {
         group = bg_min(keys.count - start, MOST_BITS / probes);
-        locate_rows(filter, table, locate, 0, probes, state.low + start, state.high + start, group, bits);
+        locate_rows(filter, table, locate, 0, probes, state.low + start, state.high + start, group,
+                    bits);
         if (!bg_is_shared(filter)) {
             if (seen)
                 claim_alone(table, bits, group, seen + start);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/filter.h"
+#include "kernels/kernel.h"
 
 /* At most BG_STAGE hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so
  * take further values from bg_draw, never from `high` itself. */
@@ -10,7 +11,7 @@ typedef struct bg_hashes {
     size_t count;
     const struct bg_hashes *next; /* the stage that follows, if known, for prefetching */
     bool was_next;                /* whether this stage was the `next` of the one before */
-    const bg_key *unhashed; /* in place of the hashes, for a kind that `rehashes` */
+    const bg_key *unhashed;       /* in place of the hashes, for a kind that `rehashes` */
 } bg_hashes;
 
 /* The distinct keys of a filter that is built at once, split by the top 8 bits of `low`. */
@@ -88,6 +89,15 @@ struct bg_kind {
                  uint64_t *high);
     size_t (*integer_bytes)(uint64_t value, size_t width, uint8_t bytes[8]);
 };
+
+/* The rate that each probed key must meet, given that one lookup may try several. */
+double bg_key_rate(const bg_filter *filter);
+
+/* For a kind whose own options decide its rate. Also sets the hash width that the rate needs. */
+void bg_set_key_rate(bg_filter *filter, double rate);
+
+/* Sets the rate per lookup, and the hash width that it needs. */
+void bg_set_rate(bg_filter *filter, double rate);
 
 /* Our own kinds, from index 0 until NULL. */
 const bg_kind *bg_kind_at(size_t index);

@@ -1,6 +1,29 @@
 #include "kinds/model.h"
 
+#include "keys/key_type.h"
+#include "kinds/kind.h"
+
 #include <math.h>
+
+/* Down to here, 64-bit collisions stay under 1% of the rate up to 180 billion keys, and the models
+ * count them. The width follows from the rate alone, so keys can be hashed before they are
+ * counted. */
+#define LOWEST_NARROW_RATE 1e-6
+
+void bg_set_rate(bg_filter *filter, double rate) {
+    filter->fp_rate = rate;
+    /* A filter that has collected keys has already hashed them. */
+    if (!filter->collector)
+        filter->wide = bg_key_rate(filter) < LOWEST_NARROW_RATE;
+}
+
+double bg_key_rate(const bg_filter *filter) {
+    return filter->fp_rate / (double)bg_max(1, filter->key_type->lookup_keys);
+}
+
+void bg_set_key_rate(bg_filter *filter, double rate) {
+    bg_set_rate(filter, fmin(1, rate * (double)bg_max(1, filter->key_type->lookup_keys)));
+}
 
 double bg_collision_rate(const bg_filter *filter, double keys) {
     return keys * (filter->wide ? 0x1p-128 : 0x1p-64);

@@ -3,7 +3,9 @@
 
 static const char *const kinds[] = {"bloom", "classic", "partitioned"};
 
-static double textbook_bits(uint64_t keys, double rate) { return (double)keys * -log2(rate) / M_LN2; }
+static double textbook_bits(uint64_t keys, double rate) {
+    return (double)keys * -log2(rate) / M_LN2;
+}
 
 TEST(bloom_is_within_a_tenth_of_the_textbook) {
     static const uint64_t capacities[] = {10000, 10007, 1000000, 50000000000};
@@ -45,7 +47,8 @@ TEST(bits_and_hashes_can_be_given) {
     assert_int_equal(bg_describe(filter).hashes, 7);
     assert_int_equal(bg_describe(filter).capacity, 949);
     bg_free(filter);
-    assert_fails(bg_create(&(bg_options){.bits = 9586, .hashes = 7}, &filter), BG_INVALID, "classic");
+    assert_fails(bg_create(&(bg_options){.bits = 9586, .hashes = 7}, &filter), BG_INVALID,
+                 "classic");
 }
 
 /* Checked from both sides, below, at and past capacity: a model that is merely safe would fail. */
@@ -53,8 +56,9 @@ TEST(the_model_predicts_the_measured_rate) {
     static const double rates[] = {0.2, 0.05, 0.01, 3e-4};
     enum { CAPACITY = 200000, PROBES = 1000000 };
     for (size_t i = 0; i < LENGTH(kinds) * LENGTH(rates); i++) {
-        bg_filter *filter = make_filter((bg_options){
-            .kind = kinds[i / LENGTH(rates)], .capacity = CAPACITY, .fp_rate = rates[i % LENGTH(rates)]});
+        bg_filter *filter = make_filter((bg_options){.kind = kinds[i / LENGTH(rates)],
+                                                     .capacity = CAPACITY,
+                                                     .fp_rate = rates[i % LENGTH(rates)]});
         for (uint64_t keys = CAPACITY / 2; keys < 2 * CAPACITY; keys += CAPACITY / 2) {
             add_range(filter, keys - CAPACITY / 2, keys);
             double rate = bg_rate_at(filter, (double)keys);
@@ -93,7 +97,8 @@ TEST(a_filter_at_capacity_is_never_called_over) {
 
 TEST(keys_that_look_alike_behave_like_random_ones) {
     enum { KEYS = 100000 };
-    static const char *const patterns[] = {"%zu", "%08zu", "https://example.com/a/long/shared/prefix/%zu"};
+    static const char *const patterns[] = {"%zu", "%08zu",
+                                           "https://example.com/a/long/shared/prefix/%zu"};
     for (size_t p = 0; p < LENGTH(patterns); p++) {
         bg_filter *filter = make_filter((bg_options){.capacity = KEYS});
         uint64_t hits = 0;
@@ -132,10 +137,13 @@ TEST(single_keys_and_small_batches_match_large_ones) {
     bool answers[RANGE_STEP], few[RANGE_STEP];
     fill_range(keys, 0, RANGE_STEP);
     for (size_t i = 0; i < LENGTH(rates) * 3 && bg_kernel_name(i / LENGTH(rates)); i++) {
-        bg_options options = {.capacity = 1000, .fp_rate = rates[i % LENGTH(rates)], .kernel = bg_kernel_name(i / LENGTH(rates))};
+        bg_options options = {.capacity = 1000,
+                              .fp_rate = rates[i % LENGTH(rates)],
+                              .kernel = bg_kernel_name(i / LENGTH(rates))};
         bg_filter *whole = filled_filter(options, 2016 + 64), *pieces = make_filter(options);
         for (size_t size = 0, start = 0; size <= 64; start += size++)
-            assert_ok(size == 1 ? bg_add_u64(pieces, keys[start]) : bg_add_many_u64(pieces, keys + start, size));
+            assert_ok(size == 1 ? bg_add_u64(pieces, keys[start])
+                                : bg_add_many_u64(pieces, keys + start, size));
         assert_same_file(whole, pieces);
 
         assert_ok(bg_may_contain_many_u64(whole, keys, RANGE_STEP, answers));
@@ -156,7 +164,8 @@ TEST(low_rates_use_more_than_64_hash_bits) {
 
     /* Eight bytes are their own low half, so these are keys that collide in all of 64 bits. */
     for (size_t k = 0; k < LENGTH(kinds); k++) {
-        bg_filter *filter = make_filter((bg_options){.kind = kinds[k], .capacity = 100, .fp_rate = 1e-12});
+        bg_filter *filter =
+            make_filter((bg_options){.kind = kinds[k], .capacity = 100, .fp_rate = 1e-12});
         bg_hash hash;
         assert_ok(bg_add(filter, "some key that is long", 21));
         assert_ok(bg_hash_many(filter, &(bg_key){"some key that is long", 21}, 1, &hash));

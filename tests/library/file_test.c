@@ -65,7 +65,8 @@ TEST(every_kind_comes_back_by_every_reader) {
 
 TEST(every_cut_and_every_changed_byte_is_refused) {
     for (size_t k = 0; bg_kind_name(k); k++) {
-        bg_filter *filter = filled_filter((bg_options){.kind = bg_kind_name(k), .capacity = 50}, 50);
+        bg_filter *filter =
+            filled_filter((bg_options){.kind = bg_kind_name(k), .capacity = 50}, 50);
         bg_key file = exported(filter);
         bg_free(filter);
         uint8_t *bytes = (uint8_t *)file.data;
@@ -127,7 +128,8 @@ TEST(the_file_records_the_form_and_type_of_its_keys) {
     assert_true(bg_may_contain(opened, "42", 2));
     assert_same_file(opened, filter);
     bg_free(opened);
-    assert_fails(bg_open("filter.bgf", &(bg_options){.keys = "text"}, &opened), BG_MISMATCH, "bytes");
+    assert_fails(bg_open("filter.bgf", &(bg_options){.keys = "text"}, &opened), BG_MISMATCH,
+                 "bytes");
     bg_free(filter);
 }
 

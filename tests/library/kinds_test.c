@@ -171,7 +171,8 @@ TEST(test_and_add_calls_a_key_new_at_most_once) {
     FOR_EACH_KIND(kind) {
         if (!(abilities_of(kind) & BG_CAN_ADD))
             continue;
-        bg_filter *filter = make_filter((bg_options){.kind = kind, .capacity = COUNT, .fp_rate = 1e-5});
+        bg_filter *filter =
+            make_filter((bg_options){.kind = kind, .capacity = COUNT, .fp_rate = 1e-5});
         assert_ok(bg_test_and_add_many_u64(filter, keys, COUNT, seen));
         for (size_t i = 0; i < COUNT; i++)
             assert_int_equal(seen[i], i >= 2 * DISTINCT || i % 2 == 1);
@@ -314,7 +315,8 @@ TEST(plans_grow_steadily_and_keep_the_rate) {
                 break;
             }
             double bits = (double)plan.bytes * 8 / (double)options.capacity;
-            require(!last_bits || fabs(bits / last_bits - 1) < 0.02, "%s jumps at 2^%u", kind, power);
+            require(!last_bits || fabs(bits / last_bits - 1) < 0.02, "%s jumps at 2^%u", kind,
+                    power);
             last_bits = bits;
             assert_ok(bg_plan_rate_at(&options, (double)options.capacity, &rate));
             assert_true(rate <= 0.01);
@@ -342,7 +344,7 @@ RUN_TESTS(cmocka_unit_test(no_key_is_lost_and_the_rate_holds),
           cmocka_unit_test(integers_bytes_and_hashes_are_the_same_keys),
           cmocka_unit_test(thread_count_changes_no_byte_and_no_answer),
           cmocka_unit_test(a_batch_stops_at_its_first_bad_key_on_any_number_of_threads),
-cmocka_unit_test(test_and_add_calls_a_key_new_at_most_once),
+          cmocka_unit_test(test_and_add_calls_a_key_new_at_most_once),
           cmocka_unit_test(statistics_estimate_the_keys_and_the_rate),
           cmocka_unit_test(a_copy_is_apart_and_clear_starts_again),
           cmocka_unit_test(a_union_holds_both_and_an_intersection_what_is_common),

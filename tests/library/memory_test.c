@@ -76,7 +76,8 @@ static void fail_each_allocation(bg_options options) {
 TEST(any_allocation_may_fail_and_nothing_is_lost) {
     for (size_t k = 0; bg_kind_name(k); k++) {
         fail_each_allocation((bg_options){.kind = bg_kind_name(k), .capacity = 2 * KEYS});
-        fail_each_allocation((bg_options){.kind = bg_kind_name(k), .fit = true, .concurrent = true});
+        fail_each_allocation(
+            (bg_options){.kind = bg_kind_name(k), .fit = true, .concurrent = true});
     }
     fail_each_allocation((bg_options){.kind = "scalable", .capacity = 100});
     fail_each_allocation((bg_options){.kind = "cuckoo", .capacity = 100, .growth = 2});
@@ -104,7 +105,8 @@ TEST(the_memory_limit_covers_creation_growth_and_loading) {
 
     filter = make_filter((bg_options){.kind = "scalable", .capacity = 100, .memory_limit = 4096});
     uint64_t keys[RANGE_STEP];
-    assert_fails(bg_add_many_u64(filter, keys, fill_range(keys, 0, RANGE_STEP)), BG_NO_MEMORY, "limit");
+    assert_fails(bg_add_many_u64(filter, keys, fill_range(keys, 0, RANGE_STEP)), BG_NO_MEMORY,
+                 "limit");
     uint64_t taken = bg_last_error()->key_index;
     assert_in_range(taken, 100, RANGE_STEP);
     assert_holds_range(filter, 0, taken);

@@ -91,7 +91,8 @@ TEST(racing_threads_call_each_key_new_at_most_once) {
 
 TEST(racing_adds_lose_no_key) {
     for (size_t k = 0; bg_kind_name(k); k++) {
-        race *shared = run_race((bg_options){.kind = bg_kind_name(k), .capacity = KEYS}, add_own_keys);
+        race *shared =
+            run_race((bg_options){.kind = bg_kind_name(k), .capacity = KEYS}, add_own_keys);
         assert_ok(bg_finish(shared->filter));
         assert_holds_range(shared->filter, 0, KEYS);
         end_race(shared);

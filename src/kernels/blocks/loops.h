@@ -8,7 +8,7 @@
 #pragma once
 
 #include "kernels/blocks/pattern.h"
-#include "kernels/digest.h"
+#include "kernels/hashing.h"
 
 enum { TEST = 1, SET = 2 };
 
@@ -90,7 +90,7 @@ static bool test_and_add_one(const bg_blocks *blocks, uint64_t low, uint64_t hig
 
 BG_INLINE bool visit_digest(const bg_direct *direct, bg_blocks blocks, uint64_t digest,
                             unsigned action) {
-    uint64_t hash = bg_mix(digest + direct->salt);
+    uint64_t hash = bg_direct_hash(direct, digest);
     return visit_one(blocks, hash, hash, action);
 }
 

@@ -2,9 +2,9 @@
  * batch is one part of the key set with its many shards, or else one shard with its many parts. */
 #include "kinds/static/fill.h"
 
-#include "core/collector.h"
 #include "core/memory.h"
 #include "core/threads.h"
+#include "kinds/collector/collector.h"
 
 typedef struct job {
     const bg_filter *filter;

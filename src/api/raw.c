@@ -1,5 +1,5 @@
 /* A `bloom` table in a storage engine's own bytes, worked through a handle on the stack. */
-#include "core/sizing.h"
+#include "api/sizing.h"
 #include "keys/key_type.h"
 #include "kinds/blocks.h"
 

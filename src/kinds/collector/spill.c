@@ -1,4 +1,4 @@
-#include "core/spill.h"
+#include "kinds/collector/spill.h"
 
 #include <errno.h>
 #include <fcntl.h>

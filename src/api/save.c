@@ -1,51 +1,10 @@
-/* A format writes its bytes once, into a sink. The sink is a file, a stretch of a buffer, or just
- * a count. */
+/* Writing a filter out: to a file, or in chunks. */
+#include "api/handle.h"
+#include "api/replace.h"
 #include "formats/format.h"
-#include "formats/replace.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
-
-struct bg_sink {
-    uint64_t position;
-    uint64_t start, end; /* the bytes that are wanted */
-    uint8_t *buffer;     /* where they go, or NULL for `file` */
-    int file;
-    int error;
-};
-
-static void write_all(bg_sink *sink, const uint8_t *bytes, size_t size) {
-    while (size && !sink->error) {
-        ssize_t written = write(sink->file, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno != EINTR) {
-            sink->error = errno;
-        }
-    }
-}
-
-bool bg_sink_skip(bg_sink *sink, size_t size) {
-    bool unwanted = sink->position + size <= sink->start || sink->position >= sink->end;
-    if (unwanted)
-        sink->position += size;
-    return unwanted;
-}
-
-void bg_sink_put(bg_sink *sink, const void *bytes, size_t size) {
-    if (size == 0 || bg_sink_skip(sink, size))
-        return;
-    uint64_t first = bg_max(sink->position, sink->start);
-    uint64_t count = bg_min(sink->position + size, sink->end) - first;
-    const uint8_t *wanted = (const uint8_t *)bytes + (first - sink->position);
-    if (sink->buffer)
-        memcpy(sink->buffer + (first - sink->start), wanted, count);
-    else
-        write_all(sink, wanted, count);
-    sink->position += size;
-}
 
 static bg_status check_writable(const bg_filter *filter) {
     if (!filter->format->write)

@@ -1,4 +1,4 @@
-#include "core/hash.h"
+#include "api/hash.h"
 
 #include "keys/key_type.h"
 

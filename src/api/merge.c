@@ -1,4 +1,5 @@
 /* Combining filters, and saying how two that cannot be combined differ. */
+#include "api/handle.h"
 #include "keys/key_type.h"
 #include "kinds/kind.h"
 

@@ -1,9 +1,10 @@
 /* The life of a handle: set-up, ownership, copy, clear and free. */
-#include "core/collector.h"
-#include "core/direct.h"
+#include "api/handle.h"
+#include "api/direct.h"
 #include "core/memory.h"
 #include "core/threads.h"
 #include "keys/key_type.h"
+#include "kinds/collector/collector.h"
 #include "kinds/kind.h"
 
 #include <sched.h>

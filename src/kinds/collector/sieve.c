@@ -1,4 +1,4 @@
-#include "core/sieve.h"
+#include "kinds/collector/sieve.h"
 
 #include "core/memory.h"
 #include "kinds/kind.h"

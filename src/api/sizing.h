@@ -11,8 +11,5 @@ bg_status bg_check_sizes(const bg_kind *kind, const bg_options *options);
 /* The rate in the options, or else the default for the filter's key type. */
 double bg_wanted_rate(const bg_filter *filter, const bg_options *options);
 
-/* Sets the rate, and the hash width that it needs. */
-void bg_set_rate(bg_filter *filter, double rate);
-
 /* Sets the filter's capacity, rate and hash width, and plans its tables. */
 bg_status bg_size_filter(bg_filter *filter, const bg_options *options);

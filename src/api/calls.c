@@ -1,5 +1,5 @@
 /* The public calls on keys: each form of key, for each operation. */
-#include "core/batch.h"
+#include "api/batch.h"
 
 static bg_batch bytes(const bg_key *keys, size_t count) {
     return (bg_batch){BG_BATCH_BYTES, keys, count};
@@ -80,7 +80,8 @@ bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64
 
 static bool is_few(size_t count, size_t most) { return count > 0 && count <= most; }
 
-static const uint64_t *digest_few(const bg_filter *filter, const bg_key *keys, size_t count, uint64_t *digests) {
+static const uint64_t *digest_few(const bg_filter *filter, const bg_key *keys, size_t count,
+                                  uint64_t *digests) {
     filter->direct.kernel->digest_many(keys, count, 0, true, filter->seed, digests);
     return digests;
 }
@@ -88,7 +89,8 @@ static const uint64_t *digest_few(const bg_filter *filter, const bg_key *keys, s
 bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count) {
     uint64_t digests[BG_FEW_KEYS];
     if (is_few(count, BG_FEW_KEYS) && adds_directly(filter, BG_BYTE_KEYS))
-        return filter->direct.loops->add_few(&filter->direct, digest_few(filter, keys, count, digests), count);
+        return filter->direct.loops->add_few(&filter->direct,
+                                             digest_few(filter, keys, count, digests), count);
     return bg_batch_add(filter, bytes(keys, count), NULL);
 }
 
@@ -106,7 +108,8 @@ bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_
                               bool *answers) {
     uint64_t digests[BG_FEW_KEYS];
     if (is_few(count, BG_FEW_KEYS) && filter->direct.loops)
-        return filter->direct.loops->test_few(&filter->direct, digest_few(filter, keys, count, digests), count, answers);
+        return filter->direct.loops->test_few(
+            &filter->direct, digest_few(filter, keys, count, digests), count, answers);
     return bg_batch_look_up(filter, bytes(keys, count), answers);
 }
 

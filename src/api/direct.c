@@ -1,6 +1,6 @@
-#include "core/direct.h"
+#include "api/direct.h"
 
-#include "core/hash.h"
+#include "api/hash.h"
 #include "keys/key_type.h"
 #include "kinds/blocks_shared.h"
 
@@ -13,7 +13,7 @@ static bg_filter *owner(const bg_direct *direct) {
 BG_INLINE bg_hashes hash_few(const bg_direct *direct, const uint64_t *digests, size_t count,
                              uint64_t *hashes) {
     for (size_t i = 0; i < count; i++)
-        hashes[i] = bg_mix(digests[i] + direct->salt);
+        hashes[i] = bg_direct_hash(direct, digests[i]);
     return (bg_hashes){hashes, hashes, count};
 }
 
@@ -47,13 +47,14 @@ static const bg_direct_loops any_kind = {bg_add_by_digest,  add_digest,  add_few
 void bg_set_direct(bg_filter *filter) {
     filter->direct = (bg_direct){0};
     const bg_kind *kind = filter->kind;
-    if (filter->collector || filter->lock || filter->wide || kind->rehashes || filter->key_type->prepare)
+    if (filter->collector || filter->lock || filter->wide || kind->rehashes ||
+        filter->key_type->prepare)
         return;
 
     const bg_kernel *kernel = filter->runtime.kernel;
     bg_direct direct = {.loops = &any_kind,
                         .most_keys = BG_FEW_KEYS,
-.can_add = kind->add && !filter->read_only,
+                        .can_add = kind->add && !filter->read_only,
                         .seed = filter->seed,
                         .salt = bg_salt(filter->seed),
                         .kernel = kernel,

@@ -1,6 +1,6 @@
 /* Kinds plan only from a capacity and a rate. A budget is met by searching over those plans, so
  * every kind and format gets budgets for nothing. */
-#include "core/sizing.h"
+#include "api/sizing.h"
 
 #include "keys/key_type.h"
 #include "kinds/kind.h"
@@ -10,11 +10,6 @@
 #include <math.h>
 
 #define DEFAULT_RATE 0.01
-
-/* Down to here, 64-bit collisions stay under 1% of the rate up to 180 billion keys, and the models
- * count them. The width follows from the rate alone, so keys can be hashed before they are
- * counted. */
-#define LOWEST_NARROW_RATE 1e-6
 
 enum {
     RATE_STEPS = 1 << 16,  /* rates that a search tries, per halving */
@@ -72,21 +67,6 @@ double bg_wanted_rate(const bg_filter *filter, const bg_options *options) {
     if (options->fp_rate != 0)
         return options->fp_rate;
     return filter->key_type->default_rate != 0 ? filter->key_type->default_rate : DEFAULT_RATE;
-}
-
-void bg_set_rate(bg_filter *filter, double rate) {
-    filter->fp_rate = rate;
-    /* A filter that has collected keys has already hashed them. */
-    if (!filter->collector)
-        filter->wide = bg_key_rate(filter) < LOWEST_NARROW_RATE;
-}
-
-double bg_key_rate(const bg_filter *filter) {
-    return filter->fp_rate / (double)bg_max(1, filter->key_type->lookup_keys);
-}
-
-void bg_set_key_rate(bg_filter *filter, double rate) {
-    bg_set_rate(filter, fmin(1, rate * (double)bg_max(1, filter->key_type->lookup_keys)));
 }
 
 static bg_status plan(bg_filter *filter, const bg_options *options, uint64_t capacity,

@@ -1,7 +1,7 @@
 /* The new contents go to a draft beside the file, which is then renamed over it. A file's draft
  * always has the same name and is locked while in use, so the next save clears what a crash left.
  */
-#include "formats/replace.h"
+#include "api/replace.h"
 
 #include "kernels/kernel.h"
 

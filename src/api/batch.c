@@ -1,13 +1,13 @@
-#include "core/batch.h"
+#include "api/batch.h"
 
-#include "core/collector.h"
+#include "api/handle.h"
+#include "api/regions.h"
 #include "core/memory.h"
-#include "core/regions.h"
 #include "core/threads.h"
 #include "keys/key_type.h"
+#include "kinds/collector/collector.h"
 
-/* Fewer keys than this are done before a thread has started. */
-enum { KEYS_PER_THREAD = 1 << 16, HASHES_AT_ONCE = 1 << 19 };
+enum { HASHES_AT_ONCE = 1 << 19 };
 
 typedef enum operation { LOOK_UP, COUNT, ADD, REMOVE, INCREASE } operation;
 
@@ -102,7 +102,7 @@ static bg_status read_part(void *context, unsigned part) {
 }
 
 static unsigned parts_for(const bg_filter *filter, bg_batch batch) {
-    return (unsigned)bg_max(1, bg_min(filter->runtime.threads, batch.count / KEYS_PER_THREAD));
+    return (unsigned)bg_max(1, bg_min(filter->runtime.threads, batch.count / BG_KEYS_PER_THREAD));
 }
 
 BG_INLINE bg_status run_read(job work) {
@@ -149,7 +149,8 @@ static bg_status hash_part(void *context, unsigned part) {
     const hashing *work = context;
     size_t start = bg_part_start(work->count, part, work->parts);
     size_t end = bg_part_start(work->count, part + 1, work->parts);
-    bg_status status = bg_hash_many(work->filter, work->keys + start, end - start, work->hashes + start);
+    bg_status status =
+        bg_hash_many(work->filter, work->keys + start, end - start, work->hashes + start);
     return status == BG_OK ? BG_OK : bg_fail_at(status, start);
 }
 
@@ -180,7 +181,8 @@ bg_status bg_batch_add(bg_filter *filter, bg_batch batch, bool *seen) {
 
     bg_hash *hashes = NULL;
     if (parts > 1 && batch.form == BG_BATCH_BYTES && !filter->kind->rehashes)
-        hashes = bg_allocate(&filter->runtime, bg_min(batch.count, HASHES_AT_ONCE) * sizeof *hashes);
+        hashes =
+            bg_allocate(&filter->runtime, bg_min(batch.count, HASHES_AT_ONCE) * sizeof *hashes);
     if (!hashes)
         return run_stages(&(job){filter, ADD, batch, .answers = seen}, 0, batch.count);
     bg_status status = hash_then_add(filter, batch, seen, hashes);

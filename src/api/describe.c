@@ -1,4 +1,5 @@
 /* What a filter is, and how full. */
+#include "api/handle.h"
 #include "formats/format.h"
 #include "keys/key_type.h"
 

@@ -1,7 +1,7 @@
 /* Each slice is cut into regions, each with a lock. A thread hashes its share of the keys into a
  * bucket per region, and empties a bucket while it holds that region's lock. So no atomic
  * instruction is needed per key, and the bits are those that one thread would set. */
-#include "core/regions.h"
+#include "api/regions.h"
 
 #include "core/memory.h"
 #include "core/threads.h"

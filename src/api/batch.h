@@ -1,7 +1,7 @@
 /* The one path that every call on keys takes: check, hash a stage, hand it to the kind. */
 #pragma once
 
-#include "core/hash.h"
+#include "api/hash.h"
 
 /* `seen` is NULL for a plain add. */
 bg_status bg_batch_add(bg_filter *filter, bg_batch batch, bool *seen);

@@ -1,12 +1,12 @@
 /* Each part has a buffer in one arena. A full buffer first drops its repeats; if that frees too
  * little, the arena grows; and once the arena is at its limit, the buffer goes to the file as a
  * run. Repeats between runs are dropped at the end, a part at a time. */
-#include "core/collector.h"
+#include "kinds/collector/collector.h"
 
 #include "core/memory.h"
-#include "core/sieve.h"
-#include "core/spill.h"
 #include "core/threads.h"
+#include "kinds/collector/sieve.h"
+#include "kinds/collector/spill.h"
 
 enum {
     PARTS = BG_KEY_SET_PARTS,
@@ -17,7 +17,6 @@ enum {
     RUNS_PER_SIFT = 16,
     /* A part may be mostly repeats, so its sieve starts no larger than this. */
     FIRST_SIEVE_ROOM = 1 << 23,
-    KEYS_PER_THREAD = 1 << 16,
     SCRATCH_BYTES = 640 << 20, /* for all threads together */
 };
 
@@ -199,7 +198,7 @@ static bg_status sift_share(void *context, unsigned thread) {
 }
 
 unsigned bg_collector_threads(const bg_runtime *runtime, uint64_t keys, uint64_t scratch_bytes) {
-    uint64_t worthwhile = bg_min(keys / KEYS_PER_THREAD, SCRATCH_BYTES / (scratch_bytes + 1));
+    uint64_t worthwhile = bg_min(keys / BG_KEYS_PER_THREAD, SCRATCH_BYTES / (scratch_bytes + 1));
     return bg_max(1, bg_min(worthwhile, bg_min(runtime->threads, BG_MAX_THREADS)));
 }
 

@@ -1,4 +1,5 @@
 /* The one loader, behind files, mappings and buffers. */
+#include "api/handle.h"
 #include "formats/format.h"
 
 #include <errno.h>
@@ -8,15 +9,6 @@
 #include <unistd.h>
 
 typedef enum ownership { COPY, VIEW, ADOPT, MAP } ownership;
-
-bg_status bg_check_keys_given(const bg_format *format, const bg_options *options) {
-    if (format->needs_keys && !options->keys)
-        return bg_fail(BG_AMBIGUOUS,
-                       "a %s filter does not record its key type, and a wrong guess would lose "
-                       "keys: give the key type, such as bytes, int32 or int64",
-                       format->name);
-    return BG_OK;
-}
 
 static bg_status read_into(bg_filter *filter, const bg_source *source, ownership how) {
     BG_TRY(bg_choose_format(source, &filter->format));

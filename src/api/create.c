@@ -1,9 +1,10 @@
 /* Planning and making filters, at once or after collecting their keys. */
-#include "core/collector.h"
+#include "api/handle.h"
+#include "api/sizing.h"
 #include "core/memory.h"
-#include "core/sizing.h"
 #include "formats/format.h"
 #include "keys/key_type.h"
+#include "kinds/collector/collector.h"
 
 #include <sys/random.h>
 

@@ -1,0 +1,35 @@
+/* The life of a handle, as the public calls share it. */
+#pragma once
+
+#include "core/filter.h"
+
+/* A handle with no kind and no tables, set up from the "how it runs" options. */
+bg_status bg_filter_new(const bg_options *options, bg_filter **filter);
+
+/* The last step in making a handle, once it has its kind and tables. */
+bg_status bg_filter_ready(bg_filter *filter);
+
+/* Hands a new filter to the caller if `status` is BG_OK, and otherwise frees it. */
+bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **result);
+
+/* BG_UNFINISHED while the filter only collects keys. */
+bg_status bg_check_finished(const bg_filter *filter);
+
+/* Holds off other threads' changes, in a concurrent filter that has a lock. These do not nest. */
+static inline void bg_begin_reading(const bg_filter *filter) {
+    if (filter->lock)
+        pthread_rwlock_rdlock(filter->lock);
+}
+
+static inline void bg_end_reading(const bg_filter *filter) {
+    if (filter->lock)
+        pthread_rwlock_unlock(filter->lock);
+}
+
+/* Gives the filter its own copy of any bytes that it borrows. */
+bg_status bg_filter_own(bg_filter *filter);
+
+/* Call before any change to the tables. */
+static inline bg_status bg_filter_make_writable(bg_filter *filter) {
+    return filter->read_only ? bg_filter_own(filter) : BG_OK;
+}

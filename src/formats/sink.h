@@ -1,0 +1,18 @@
+/* A format writes its bytes once, in order, into a sink: a file, a stretch of a buffer, or just a
+ * count. */
+#pragma once
+
+#include <bloomgate.h>
+
+typedef struct bg_sink {
+    uint64_t position;
+    uint64_t start, end; /* the bytes that are wanted */
+    uint8_t *buffer;     /* where they go, or NULL for `file` */
+    int file;
+    int error;
+} bg_sink;
+
+void bg_sink_put(bg_sink *sink, const void *bytes, size_t size);
+
+/* Passes over the next `size` bytes if none is wanted, which saves working them out. */
+bool bg_sink_skip(bg_sink *sink, size_t size);
