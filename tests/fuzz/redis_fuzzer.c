@@ -209,6 +209,8 @@ void make_seeds(void) {
     static const char *const creations[][3] = {
         {"BF.RESERVE a 0.01 2 EXPANSION 2;", "CF.RESERVE a 4 BUCKETSIZE 2 MAXITERATIONS 9;",
          "CMS.INITBYDIM a 10 2;"},
+        {"BF.ADD a 1;BF.EXISTS a 1;BF.CARD a;", "CF.ADD a 1;CF.INSERTNX a ITEMS 1;CF.COMPACT a;",
+         "CMS.INITBYDIM a 1 1;"},
         {"BF.INSERT a CAPACITY 9 ERROR 0.1 WINDOW 2 AT 7 ITEMS 1;", "CF.ADDNX a 1;",
          "CMS.INITBYPROB a 0.2 0.1;"},
     };
