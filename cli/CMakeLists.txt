@@ -5,8 +5,8 @@ target_include_directories(bloomgate_cli PRIVATE . common)
 target_link_libraries(bloomgate_cli PRIVATE bloomgate_static m pthread)
 
 # Each of these adds the libraries that its folder needs.
-include(input/input.cmake OPTIONAL)
-include(exact/exact.cmake OPTIONAL)
+include(input/input.cmake)
+include(exact/exact.cmake)
 
 install(TARGETS bloomgate_cli)
 

@@ -1,6 +1,6 @@
 #include "changing.h"
-#include "filter_file.h"
 #include "reading.h"
+#include "replacing.h"
 #include "report.h"
 #include "sizing.h"
 
@@ -9,7 +9,7 @@
 static const char *output;
 static bool force;
 
-/* Whether the options leave the capacity to the input.  */
+/* Whether the options leave the capacity to the input. */
 static bool needs_fit(const bg_options *options) {
     if (options->capacity || options->bits || options->width ||
         (options->memory && options->fp_rate > 0))
@@ -35,6 +35,7 @@ static int run(arguments inputs) {
     lock_filter(output);
     require_replaceable(output, force); /* again, as the input may have taken hours */
     save_filter(filter, output);
+    bg_free(filter);
     return EXIT_SUCCESS;
 }
 

@@ -1,6 +1,6 @@
+#include "answers.h"
 #include "asking.h"
 #include "exact/confirm.h"
-#include "filter_file.h"
 #include "output.h"
 
 #include <inttypes.h>
@@ -8,20 +8,19 @@
 
 static bool invert, count_only, quiet;
 static struct {
-    const char *path, *column, *field;
+    text_list paths;
+    const char *column, *field;
     bool plain;
     uint64_t memory;
 } list;
 
 typedef struct checking {
-    bg_filter *filter;
     confirmer *confirmer;
     uint64_t selected;
 } checking;
 
-static bg_status look_up(void *context, const bg_key *keys, size_t count, void *answers) {
-    const checking *state = context;
-    return bg_may_contain_many(state->filter, keys, count, answers);
+static bg_status look_up(const bg_filter *filter, const bg_key *keys, size_t count, void *answers) {
+    return bg_may_contain_many(filter, keys, count, answers);
 }
 
 static bool select_records(void *context, input_batch *batch, const bg_key *keys) {
@@ -29,9 +28,7 @@ static bool select_records(void *context, input_batch *batch, const bg_key *keys
     bool *answers = batch->scratch;
     if (state->confirmer)
         confirm_answers(state->confirmer, keys, batch->count, answers);
-    size_t present = 0;
-    for (size_t i = 0; i < batch->count; i++)
-        present += answers[i];
+    size_t present = count_true(answers, batch->count);
     state->selected += invert ? batch->count - present : present;
     if (!quiet && !count_only)
         print_selected(batch, answers, !invert);
@@ -39,11 +36,11 @@ static bool select_records(void *context, input_batch *batch, const bg_key *keys
 }
 
 static confirmer *open_list(const bg_filter *filter, arguments inputs) {
-    input_options options = inputs_from((arguments){(char **)&list.path, 1});
+    input_options options = inputs_from((arguments){(char **)list.paths.items, list.paths.count});
     bool has_own_syntax = list.column || list.field || list.plain;
-    if (!list.path && (has_own_syntax || list.memory || options.min_count))
+    if (!list.paths.count && (has_own_syntax || list.memory || options.min_count))
         die("options for a list need --confirm LIST");
-    if (!list.path)
+    if (!list.paths.count)
         return NULL;
     input_options asked = questions_from(inputs);
     if (reads_standard_input(&options) && reads_standard_input(&asked))
@@ -56,16 +53,14 @@ static confirmer *open_list(const bg_filter *filter, arguments inputs) {
 }
 
 static int run(arguments operands) {
-    const char *path = operands.items[0];
-    checking state = {.filter = open_filter(path)};
-    state.confirmer = open_list(state.filter, after_first(operands));
-    ask((questions){path, state.filter, sizeof(bool), look_up, select_records, &state},
-        after_first(operands));
+    filter_file file = open_filter(operands.items[0]);
+    checking state = {.confirmer = open_list(file.filter, after_first(operands))};
+    ask((questions){&file, sizeof(bool), look_up, select_records, &state}, after_first(operands));
     if (count_only && !quiet)
         output_print("%" PRIu64 "\n", state.selected);
     if (state.confirmer)
         confirm_close(state.confirmer);
-    bg_free(state.filter);
+    close_filter(&file);
     return state.selected ? EXIT_SUCCESS : EXIT_NOTHING_SELECTED;
 }
 
@@ -86,11 +81,11 @@ static const option_group confirm_options = {
     (const option[]){
         {"confirm", 0, "LIST",
          "Settle each \"maybe\" against the list that the filter was built from, so that the "
-         "output is exact",
-         TEXT_OPTION(&list.path)},
+         "output is exact; repeat it for a list in several files",
+         TEXT_LIST_OPTION(&list.paths)},
         {"list-column", 0, "NAME", "Read LIST by this column, and not as the input is read",
-         TEXT_OPTION(&list.column)},
-        {"list-field", 0, "PATH", "Read LIST by this JSON field", TEXT_OPTION(&list.field)},
+         SINGLE_TEXT_OPTION(&list.column)},
+        {"list-field", 0, "PATH", "Read LIST by this JSON field", SINGLE_TEXT_OPTION(&list.field)},
         {"list-lines", 0, NULL, "Read LIST as plain lines", FLAG_OPTION(&list.plain)},
         {"memory", 0, "SIZE", "Hold at most this much of LIST in memory",
          SIZE_OPTION(&list.memory)},

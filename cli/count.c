@@ -1,10 +1,16 @@
 #include "asking.h"
-#include "filter_file.h"
 #include "output.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static bg_status count_keys(void *filter, const bg_key *keys, size_t count, void *times) {
+typedef struct counting {
+    uint64_t max_count;
+    bool reached_max;
+} counting;
+
+static bg_status count_keys(const bg_filter *filter, const bg_key *keys, size_t count,
+                            void *times) {
     return bg_count_many(filter, keys, count, times);
 }
 
@@ -19,9 +25,10 @@ static void print_count(uint64_t count) {
     output_write(text + start, sizeof text - start);
 }
 
-static bool print_counts(void *filter, input_batch *batch, const bg_key *keys) {
-    (void)filter;
+static bool print_counts(void *context, input_batch *batch, const bg_key *keys) {
+    counting *state = context;
     (void)keys;
+    report_conversion(batch);
     if (batch->header.size) {
         output_print("count\t");
         output_write(batch->header.data, batch->header.size);
@@ -29,6 +36,7 @@ static bool print_counts(void *filter, input_batch *batch, const bg_key *keys) {
     const uint64_t *times = batch->scratch;
     for (size_t i = 0; i < batch->count; i++) {
         bg_key record = input_record(batch, i);
+        state->reached_max |= times[i] == state->max_count;
         print_count(times[i]);
         output_write(record.data, record.size);
     }
@@ -36,11 +44,15 @@ static bool print_counts(void *filter, input_batch *batch, const bg_key *keys) {
 }
 
 static int run(arguments operands) {
-    const char *path = operands.items[0];
-    bg_filter *filter = open_filter(path);
-    ask((questions){path, filter, sizeof(uint64_t), count_keys, print_counts, filter},
+    filter_file file = open_filter(operands.items[0]);
+    counting state = {.max_count = bg_describe(file.filter).max_count};
+    ask((questions){&file, sizeof(uint64_t), count_keys, print_counts, &state},
         after_first(operands));
-    bg_free(filter);
+    output_flush();
+    if (state.reached_max)
+        report("counts in %s stop at %" PRIu64 ", so read that as \"or more\"", file.path,
+               state.max_count);
+    close_filter(&file);
     return EXIT_SUCCESS;
 }
 

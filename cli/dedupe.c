@@ -1,6 +1,9 @@
+#include "answers.h"
+#include "clock.h"
 #include "exact/delivery.h"
 #include "exact/history.h"
 #include "human.h"
+#include "input/buffer.h"
 #include "output.h"
 #include "reading.h"
 
@@ -8,7 +11,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define DEFAULT_LOSS_RATE 1e-6
 enum { FIRST_CAPACITY = 1000000 };
@@ -23,18 +25,13 @@ static atomic_int stop_signal;
 
 typedef struct deduping {
     history past;
-    bool paced; /* never waits inside a write, so that a slow reader cannot hold up a signal */
+    bool by_value; /* of a column or field */
+    bool paced;    /* never waits inside a write, so that a slow reader cannot hold up a signal */
     uint64_t lines, printed, committed_lines;
     double next_checkpoint;
 } deduping;
 
 /* ---- Committing ---- */
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + ((double)time.tv_nsec / 1e9);
-}
 
 static void commit(deduping *job) {
     if (job->lines > job->committed_lines) {
@@ -42,12 +39,12 @@ static void commit(deduping *job) {
         history_commit(&job->past);
     }
     job->committed_lines = job->lines;
-    job->next_checkpoint = now() + checkpoint_seconds;
+    job->next_checkpoint = seconds_now() + checkpoint_seconds;
 }
 
 /* Takes a checkpoint if one is due. False once a signal has come. */
 static bool carry_on(deduping *job) {
-    if (checkpoint_seconds > 0 && now() >= job->next_checkpoint)
+    if (checkpoint_seconds > 0 && seconds_now() >= job->next_checkpoint)
         commit(job);
     return !stop_signal;
 }
@@ -67,9 +64,22 @@ static void handle_signals(void (*handler)(int)) {
 
 /* ---- Selecting ---- */
 
+/* Nothing says that two records with no value stand for one thing, so they are compared whole. The
+ * complement keeps such a record apart from a value with the same text. */
+static digest digest_whole_record(const history *past, bg_key record) {
+    bg_key content = without_ending(slice_without_bom(record));
+    digest whole = 0;
+    history_digest(past, &content, 1, &whole);
+    return ~whole;
+}
+
 static bool digest_batch(void *context, input_batch *batch) {
     const deduping *job = context;
-    history_digest(&job->past, batch->keys, batch->count, batch->scratch);
+    digest *digests = batch->scratch;
+    history_digest(&job->past, batch->keys, batch->count, digests);
+    for (size_t i = 0; job->by_value && i < batch->count; i++)
+        if (batch->keys[i].size == 0)
+            digests[i] = digest_whole_record(&job->past, input_record(batch, i));
     return true;
 }
 
@@ -77,8 +87,7 @@ static void print_new(deduping *job, const input_batch *batch, bool *seen) {
     history_test_and_add(&job->past, batch->scratch, batch->count, seen);
     print_selected(batch, seen, false);
     job->lines += batch->count;
-    for (size_t i = 0; i < batch->count; i++)
-        job->printed += !seen[i];
+    job->printed += batch->count - count_true(seen, batch->count);
 }
 
 /* Takes off the front of the batch what a pipe with room is sure to accept, or else one record. */
@@ -93,7 +102,7 @@ static input_batch take_slice(input_batch *rest) {
     rest->header = (bg_key){0};
     rest->count -= slice.count;
     rest->keys += slice.count;
-    rest->records = rest->records ? rest->records + slice.count : NULL;
+    rest->records += slice.count;
     rest->scratch = (digest *)rest->scratch + slice.count;
     return slice;
 }
@@ -168,8 +177,9 @@ static int run(arguments operands) {
         handle_signals(note_signal);
 
     deduping job = {.past = history_open(wanted),
+                    .by_value = input.column || input.field,
                     .paced = catches_signals && output_is_pipe(),
-                    .next_checkpoint = now() + checkpoint_seconds};
+                    .next_checkpoint = seconds_now() + checkpoint_seconds};
     read_input(&input, (input_handlers){.parallel = digest_batch,
                                         .ordered = select_batch,
                                         .tick = tick,
@@ -232,7 +242,9 @@ const command dedupe_command = {
     .summary = "Print the first occurrence of each line, in order",
     .description =
         "Prints the first occurrence of each line, in order, as it streams. An empty line is a "
-        "line like any other, and lines that differ only in their ending are the same.\n"
+        "line like any other, and lines that differ only in their ending are the same. With "
+        "--column or --field, records are compared by that value, or whole if it is empty or "
+        "null.\n"
         "By default it is exact. Lines are compared by 128-bit digests under a random secret: "
         "among n distinct lines, the chance that any is dropped is below n^2 / 2^128, or 1 in "
         "10^20 for a billion lines.\n"

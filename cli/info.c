@@ -68,12 +68,13 @@ static void print_text(const bg_info *info, const bg_stats *stats, const rate_cu
 static double rate_at(const void *filter, double keys) { return bg_rate_at(filter, keys); }
 
 static int run(arguments operands) {
-    bg_filter *filter = open_filter(operands.items[0]);
-    bg_info info = bg_describe(filter);
-    bg_stats stats = bg_measure(filter);
-    rate_curve curve = curve_for(&info, rate_at, filter);
+    filter_file file = open_filter(operands.items[0]);
+    bg_info info = bg_describe(file.filter);
+    bg_stats stats = bg_measure(file.filter);
+    rate_curve curve = curve_for(&info, rate_at, file.filter);
+    require_unchanged(&file);
     (as_json ? print_json : print_text)(&info, &stats, &curve);
-    bg_free(filter);
+    close_filter(&file);
     return EXIT_SUCCESS;
 }
 

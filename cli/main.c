@@ -137,11 +137,21 @@ static void reserve_standard_streams(void) {
             die_of_system("open", "/dev/null");
 }
 
+/* Filters and dedupe's store are mapped, and a read past the end of a mapped file is a signal. */
+static void report_cut_file(int signal) {
+    static const char message[] =
+        "bloomgate: a filter or state file is cut short, or its disk cannot be read\n";
+    (void)signal;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _Exit(EXIT_TROUBLE);
+}
+
 int main(int count, char **words) {
     reserve_standard_streams();
     static char buffer[1 << 16];
     (void)setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof buffer);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file past its quota is then an error like a full disk */
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = report_cut_file}, NULL);
 
     int status = run(count - 1, words + 1);
     progress_clear();

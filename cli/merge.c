@@ -1,5 +1,7 @@
+#include "capacity.h"
 #include "command.h"
 #include "filter_file.h"
+#include "replacing.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -7,15 +9,16 @@
 static const char *output;
 static bool intersect, force;
 
-static void merge_file(bg_filter *merged, const char *first_path, const char *path) {
-    bg_filter *other = open_filter(path);
-    bg_status status = intersect ? bg_intersect(merged, other) : bg_union(merged, other);
+static void merge_file(const filter_file *merged, const char *path) {
+    filter_file other = open_filter(path);
+    bg_status status = (intersect ? bg_intersect : bg_union)(merged->filter, other.filter);
     if (status == BG_MISMATCH)
         die("cannot merge %s with %s: %s.\nFilters merge only if they were built with the same "
             "options, -n among them.",
-            first_path, path, bg_last_error()->message);
+            merged->path, path, bg_last_error()->message);
     must(status, path);
-    bg_free(other);
+    require_unchanged(&other);
+    close_filter(&other);
 }
 
 static int run(arguments paths) {
@@ -24,12 +27,14 @@ static int run(arguments paths) {
     require_replaceable(output, force);
     lock_filter(output); /* first, as it may also be one of the inputs */
 
-    bg_filter *merged = open_filter(paths.items[0]);
+    filter_file merged = open_filter(paths.items[0]);
     for (size_t i = 1; i < paths.count; i++)
-        merge_file(merged, paths.items[0], paths.items[i]);
+        merge_file(&merged, paths.items[i]);
     if (!force)
-        require_within_capacity(merged, output);
-    save_filter(merged, output);
+        require_within_capacity(merged.filter, output);
+    require_unchanged(&merged);
+    save_filter(merged.filter, output);
+    close_filter(&merged);
     return EXIT_SUCCESS;
 }
 

@@ -1,6 +1,5 @@
 #include "asking.h"
 
-#include "filter_file.h"
 #include "report.h"
 
 #include <stdalign.h>
@@ -30,7 +29,7 @@ static const bg_key *digest_passwords(const questions *asked, input_batch *batch
     bg_key *digests = (bg_key *)((char *)batch->scratch + (answer_keys * alignof(bg_key)));
     char *digits = (char *)(digests + batch->count);
     for (size_t i = 0; i < batch->count; i++, digits += BG_PASSWORD_KEY_SIZE) {
-        if (bg_password_key(asked->filter, batch->keys[i], digits) == BG_OK)
+        if (bg_password_key(asked->file->filter, batch->keys[i], digits) == BG_OK)
             digests[i] = (bg_key){digits, strlen(digits)};
         else
             input_reject(batch, i, bg_last_error()->message);
@@ -42,8 +41,9 @@ static bool answer_batch(void *context, input_batch *batch) {
     const questions *asked = context;
     const bg_key *keys = passwords && batch->count ? digest_passwords(asked, batch) : batch->keys;
     keys_of_worker[batch->worker] = keys;
-    while (batch->count && asked->answer(asked->context, keys, batch->count, batch->scratch))
+    while (batch->count && asked->answer(asked->file->filter, keys, batch->count, batch->scratch))
         reject_failed_key(batch); /* the keys before it still get their answers */
+    require_unchanged(asked->file);
     return true;
 }
 
@@ -54,7 +54,7 @@ static bool deliver_batch(void *context, input_batch *batch) {
 
 static void prepare_for_passwords(const questions *asked, arguments inputs) {
     char digits[BG_PASSWORD_KEY_SIZE];
-    must(bg_password_key(asked->filter, (bg_key){"", 0}, digits), asked->path);
+    must(bg_password_key(asked->file->filter, (bg_key){"", 0}, digits), asked->file->path);
     /* A password typed in place of a file must not come back in a message. */
     for (size_t i = 0; i < inputs.count; i++)
         if (strcmp(inputs.items[i], "-") != 0 && access(inputs.items[i], F_OK) != 0)
@@ -70,12 +70,14 @@ input_options questions_from(arguments inputs) {
 }
 
 void ask(questions asked, arguments inputs) {
-    require_line_keys(asked.filter, asked.path);
-    must(asked.answer(asked.context, NULL, 0, NULL), asked.path); /* the kind may lack it */
+    require_line_keys(asked.file);
+    /* The kind may lack the operation. */
+    must(asked.answer(asked.file->filter, NULL, 0, NULL), asked.file->path);
     if (passwords)
         prepare_for_passwords(&asked, inputs);
 
     input_options options = questions_from(inputs);
+    options.asked_of = passwords ? NULL : asked.file->filter; /* a password may be all spaces */
     read_input(&options,
                (input_handlers){
                    .parallel = answer_batch,

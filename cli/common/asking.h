@@ -2,17 +2,17 @@
  */
 #pragma once
 
+#include "filter_file.h"
 #include "reading.h"
 
 extern const option_group question_option_group; /* -e and --passwords */
 
 typedef struct questions {
-    const char *path; /* of the filter */
-    const bg_filter *filter;
+    const filter_file *file;
     size_t answer_size;
 
     /* Runs on the workers, and fills one answer for each key. */
-    bg_status (*answer)(void *context, const bg_key *keys, size_t count, void *answers);
+    bg_status (*answer)(const bg_filter *filter, const bg_key *keys, size_t count, void *answers);
 
     /* Runs in the input's order, with the keys that were answered, and their answers in
      * batch->scratch. False stops the reading. */

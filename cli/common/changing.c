@@ -2,9 +2,11 @@
  * every kind comes out the same with any number of threads. */
 #include "changing.h"
 
+#include "capacity.h"
 #include "filter_file.h"
 #include "progress.h"
 #include "reading.h"
+#include "replacing.h"
 #include "report.h"
 
 #include <stdio.h>
@@ -12,8 +14,7 @@
 typedef struct changing {
     change wanted;
     bool hashes_ahead; /* some other systems' filters take only whole keys */
-    uint64_t keys;
-    uint64_t next_measure; /* so that a huge input is refused long before its end */
+    capacity_guard guard;
 } changing;
 
 static bool hash_batch(void *context, input_batch *batch) {
@@ -32,41 +33,34 @@ static bool reject_change(input_batch *batch) {
     return input_reject(batch, error->key_index, reason);
 }
 
-static bg_status apply(const changing *state, const input_batch *batch) {
+static bg_status apply(changing *state, const input_batch *batch) {
     const change *wanted = &state->wanted;
+    bg_hash *hashes = batch->scratch;
     if (!state->hashes_ahead)
         return (wanted->removes ? bg_remove_many : bg_add_many)(wanted->filter, batch->keys,
                                                                 batch->count);
-    return (wanted->removes ? bg_remove_many_hashes
-                            : bg_add_many_hashes)(wanted->filter, batch->scratch, batch->count);
+    if (wanted->past_capacity || batch->count == 0)
+        return (wanted->removes ? bg_remove_many_hashes : bg_add_many_hashes)(wanted->filter,
+                                                                              hashes, batch->count);
+    return add_within_capacity(&state->guard, hashes, batch->count,
+                               (bool *)(hashes + batch->count));
 }
 
 static bool apply_batch(void *context, input_batch *batch) {
-    changing *state = context;
-    const change *wanted = &state->wanted;
-    if (apply(state, batch) != BG_OK)
-        return reject_change(batch);
-    state->keys += batch->count;
-    if (state->next_measure && state->keys >= state->next_measure) {
-        require_within_capacity(wanted->filter, wanted->path);
-        state->next_measure = 2 * state->keys;
-    }
-    return true;
+    return apply(context, batch) == BG_OK || reject_change(batch);
 }
 
 void apply_input(change wanted, arguments inputs) {
-    changing state = {wanted, .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK};
+    changing state = {wanted, .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK,
+                      .guard = guard_capacity(wanted.filter, wanted.path)};
     must(apply(&state, &(input_batch){0}), wanted.path); /* the kind may lack the operation */
-    bg_info info = bg_describe(wanted.filter);
-    if (info.finished && !wanted.past_capacity)
-        state.next_measure = 2 * info.capacity;
 
     input_options options = inputs_from(inputs);
     options.list_for = wanted.filter;
     read_input(&options, (input_handlers){.parallel = state.hashes_ahead ? hash_batch : NULL,
                                           .ordered = apply_batch,
                                           .context = &state,
-                                          .scratch_per_key = sizeof(bg_hash)});
+                                          .scratch_per_key = sizeof(bg_hash) + sizeof(bool)});
     progress_step("Building...");
     must(bg_finish(wanted.filter), wanted.path);
     if (!wanted.past_capacity)
@@ -75,9 +69,13 @@ void apply_input(change wanted, arguments inputs) {
 
 void change_file(change wanted, arguments operands) {
     wanted.path = operands.items[0];
+    require_replaceable(wanted.path, true); /* opening it tells whether it is a filter */
     lock_filter(wanted.path);
-    wanted.filter = open_filter(wanted.path);
-    require_line_keys(wanted.filter, wanted.path);
+    filter_file file = open_filter(wanted.path);
+    require_line_keys(&file);
+    wanted.filter = file.filter;
     apply_input(wanted, after_first(operands));
-    save_filter(wanted.filter, wanted.path);
+    require_unchanged(&file);
+    save_filter(file.filter, file.path);
+    close_filter(&file);
 }

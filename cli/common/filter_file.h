@@ -1,26 +1,28 @@
-/* Opening, locking and replacing the files that hold filters. Each of these dies if it fails. */
+/* Opening the files that hold filters. Each of these dies if it fails. */
 #pragma once
 
 #include "options.h"
 
 #include <bloomgate.h>
+#include <sys/stat.h>
 
 extern const option_group opening_option_group;   /* --format and --keys */
 extern const option_group read_only_option_group; /* those and --no-verify */
 
-bg_filter *open_filter(const char *path);
+typedef struct filter_file {
+    bg_filter *filter;
+    const char *path;
+    int descriptor;
+    struct stat opened;
+} filter_file;
+
+filter_file open_filter(const char *path);
+
+/* The filter is a mapping, so a program that writes into its file, as cp does, changes its answers.
+ * Call this between getting answers and using them. */
+void require_unchanged(const filter_file *file);
+
+void close_filter(filter_file *file);
 
 /* Dies if the filter's keys went in as integers and lines would be asked as bytes. */
-void require_line_keys(const bg_filter *filter, const char *path);
-
-/* Waits until no other command is changing the file, and keeps them out until this process ends. */
-void lock_filter(const char *path);
-
-/* Dies if `path` cannot be written or, unless forced, holds something other than a filter. */
-void require_replaceable(const char *path, bool force);
-
-/* Dies, naming the ways out, if the filter is past its capacity. */
-void require_within_capacity(const bg_filter *filter, const char *path);
-
-/* Saves the filter, and frees it. */
-void save_filter(bg_filter *filter, const char *path);
+void require_line_keys(const filter_file *file);

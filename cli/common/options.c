@@ -83,6 +83,12 @@ const char *parse_text(const char *text, void *target) {
     return NULL;
 }
 
+/* For an option whose repeat could be meant to add to the first, and must not silently replace it.
+ */
+const char *parse_single_text(const char *text, void *target) {
+    return *(const char **)target ? "to be given once" : parse_text(text, target);
+}
+
 const char *parse_text_list(const char *text, void *target) {
     text_list *list = target;
     list->items = (const char **)must_resize((void *)list->items, list->count + 1, sizeof text);

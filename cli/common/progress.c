@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include "clock.h"
 #include "human.h"
 
 #include <math.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double quiet_seconds = 0.5; /* shorter work shows no bar */
@@ -18,12 +18,6 @@ static struct {
     double start, next_frame;
     bool shown;
 } bar = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + ((double)now.tv_nsec / 1e9);
-}
 
 /* A job in the background must not write over the prompt. */
 static bool in_foreground(void) {

@@ -4,6 +4,7 @@
 #include "progress.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static input_options chosen;
@@ -12,10 +13,11 @@ const option_group input_option_group = {
     "Input options",
     (const option[]){
         {"column", 0, "NAME", "Take keys from this CSV or TSV column, by name or by number from 1",
-         TEXT_OPTION(&chosen.column)},
+         SINGLE_TEXT_OPTION(&chosen.column)},
         {"field", 0, "PATH", "Take keys from this field of JSON Lines, such as user.id",
-         TEXT_OPTION(&chosen.field)},
-        {"encoding", 0, "NAME", "Read text in this encoding, such as latin1 or utf-16le",
+         SINGLE_TEXT_OPTION(&chosen.field)},
+        {"encoding", 0, "NAME",
+         "Read text in this encoding, such as latin1 or utf-16le; it is printed as UTF-8",
          TEXT_OPTION(&chosen.encoding)},
         {"null-data", 'z', NULL, "Lines end in NUL, not in a newline",
          FLAG_OPTION(&chosen.nul_separated)},
@@ -43,10 +45,10 @@ input_options inputs_from(arguments paths) {
 unsigned library_threads(void) { return chosen.threads ? input_threads(&chosen) : BG_ALL_CORES; }
 
 bool reads_standard_input(const input_options *options) {
-    for (size_t i = 0; i < options->path_count; i++)
-        if (strcmp(options->paths[i], "-") == 0)
+    for (size_t i = 0; i < input_path_count(options); i++)
+        if (strcmp(input_path(options, i), "-") == 0)
             return true;
-    return options->path_count == 0 && options->literal_count == 0;
+    return false;
 }
 
 static bool shows_progress;
@@ -60,7 +62,22 @@ static bool tick(void *context, const input_progress *progress) {
     return !callers_tick || callers_tick(context, progress);
 }
 
-bool read_input(const input_options *options, input_handlers handlers) {
+/* Such a command would read what it prints, until the disk is full; or its shell has just emptied
+ * the input. */
+static void refuse_output_as_input(const input_options *options) {
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode))
+        return;
+    for (size_t i = 0; i < input_path_count(options); i++) {
+        struct stat input;
+        if (input_stat(options, i, &input) && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            die("input %zu is also the output; write to another file", i + 1);
+    }
+}
+
+void read_input(const input_options *options, input_handlers handlers) {
+    refuse_output_as_input(options);
     shows_progress = !(reads_standard_input(options) && isatty(STDIN_FILENO));
     callers_tick = handlers.tick;
     handlers.tick = tick;
@@ -71,7 +88,6 @@ bool read_input(const input_options *options, input_handlers handlers) {
         report("%s", result.notice);
     if (outcome == INPUT_FAILED)
         die("%s", result.error);
-    return outcome == INPUT_ENDED;
 }
 
 bool reject_failed_key(input_batch *batch) {
@@ -79,8 +95,17 @@ bool reject_failed_key(input_batch *batch) {
     return input_reject(batch, error->key_index, error->message);
 }
 
+void report_conversion(const input_batch *batch) {
+    static bool reported;
+    if (batch->converted_from && !chosen.encoding && !reported) {
+        report("the input is %s, and is printed as UTF-8", batch->converted_from);
+        reported = true;
+    }
+}
+
 /* Records that lie side by side go out in one write. */
 void print_selected(const input_batch *batch, const bool *answers, bool wanted) {
+    report_conversion(batch);
     bg_key run = batch->header;
     for (size_t i = 0; i < batch->count; i++) {
         if (answers[i] != wanted)

@@ -16,11 +16,14 @@ bool reads_standard_input(const input_options *options);
 unsigned library_threads(void);
 
 /* Like input_read, but reports what was skipped and dies on failure. It also draws the progress
- * bar, and flushes the output while the input is idle. Returns false if a handler stopped it. */
-bool read_input(const input_options *options, input_handlers handlers);
+ * bar, and flushes the output while the input is idle. */
+void read_input(const input_options *options, input_handlers handlers);
 
 /* For a handler: ends the reading at the key that the library's latest failure names. */
 bool reject_failed_key(input_batch *batch);
+
+/* Before printing a batch's records: says, once, if they are not in the input's encoding. */
+void report_conversion(const input_batch *batch);
 
 /* Prints the batch's header, if any, and each record whose answer is `wanted`. */
 void print_selected(const input_batch *batch, const bool *answers, bool wanted);

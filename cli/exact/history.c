@@ -1,11 +1,9 @@
 #include "history.h"
 
-#include "command.h"
 #include "report.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char lock_name[] = "bloomgate.lock";
 static const char set_name[] = "exact.mdb";
 static const char filter_name[] = "approximate.bgf";
 
@@ -30,7 +29,11 @@ static void take_folder(history *past, const char *folder, bool is_exact) {
     past->folder = open(folder, O_RDONLY | O_DIRECTORY);
     if (past->folder < 0)
         die_of_system("open the folder", folder);
-    if (flock(past->folder, LOCK_EX | LOCK_NB) != 0) {
+    if (access(folder, W_OK) != 0)
+        die_of_system("write to", folder);
+    /* Not the folder itself, which commands lock while they make a new filter in it. */
+    past->lock = openat(past->folder, lock_name, O_RDWR | O_CREAT, DEFFILEMODE);
+    if (past->lock < 0 || flock(past->lock, LOCK_EX | LOCK_NB) != 0) {
         if (errno == EWOULDBLOCK)
             die("%s is in use by another dedupe", folder);
         die_of_system("lock", folder);
@@ -39,26 +42,8 @@ static void take_folder(history *past, const char *folder, bool is_exact) {
         die("%s holds %s", folder,
             is_exact ? "an approximate state: give --approximate or --window as before"
                      : "an exact state: leave out --approximate and --window");
-    if (access(folder, W_OK) != 0)
-        die_of_system("write to", folder);
     if (asprintf(&past->path, "%s/%s", folder, is_exact ? set_name : filter_name) < 0)
         die("out of memory");
-}
-
-static void report_cut_state(int signal) {
-    static const char message[] = "bloomgate: the state is cut short or cannot be read\n";
-    (void)signal;
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _Exit(EXIT_TROUBLE);
-}
-
-/* LMDB trusts its file's length. Opening reads all of the state, so a cut one faults here. */
-static exact_set *open_set(uint64_t memory, const char *path) {
-    struct sigaction before;
-    sigaction(SIGBUS, &(struct sigaction){.sa_handler = report_cut_state}, &before);
-    exact_set *set = exact_open(memory, path);
-    sigaction(SIGBUS, &before, NULL);
-    return set;
 }
 
 static bg_filter *open_lossy(bg_options options, const char *path) {
@@ -88,7 +73,7 @@ history history_open(history_options options) {
         filter.memory_limit = options.memory;
         past.filter = open_lossy(filter, past.path);
     } else {
-        past.set = open_set(options.memory, past.path);
+        past.set = exact_open(options.memory, past.path);
     }
     if (options.folder) {
         sync_folder(past.folder, ".", past.path);
@@ -108,8 +93,10 @@ void history_close(history *past) {
     if (past->set)
         exact_close(past->set);
     bg_free(past->filter);
-    if (past->path)
+    if (past->path) {
         close(past->folder);
+        close(past->lock);
+    }
     free(past->path);
 }
 

@@ -14,7 +14,7 @@ typedef struct history {
     exact_set *set; /* one of these two is NULL */
     bg_filter *filter;
     char *path; /* of the state, or NULL */
-    int folder; /* holds the lock */
+    int folder, lock;
 } history;
 
 history history_open(history_options options);

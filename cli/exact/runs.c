@@ -20,6 +20,17 @@ static void sweep(run_store *stored) {
             store_drop_run(stored->disk, id);
 }
 
+static digest checksum_of(const manifest *list) {
+    return digest_of(&list->secret, (bg_key){list, offsetof(manifest, checksum)});
+}
+
+static digest sum_of(block digests) {
+    digest sum = 0;
+    for (size_t i = 0; i < digests.count; i++)
+        sum += block_digest(digests, i);
+    return sum;
+}
+
 void runs_open(run_store *stored, const char *path, digest_secret secret) {
     manifest found = {.secret = secret, .next_id = 1};
     memcpy(found.format, format_name, sizeof format_name);
@@ -27,7 +38,9 @@ void runs_open(run_store *stored, const char *path, digest_secret secret) {
     bg_key root = store_read_root(stored->disk);
     if (root.size == sizeof found)
         memcpy(&found, root.data, sizeof found);
-    if ((root.size != 0 && root.size != sizeof found) || found.run_count >= MAX_RUNS ||
+    bool is_whole =
+        root.size == 0 || (root.size == sizeof found && found.checksum == checksum_of(&found));
+    if (!is_whole || found.run_count >= MAX_RUNS ||
         memcmp(found.format, format_name, sizeof format_name) != 0)
         die("%s is damaged, or was written by a later release", path);
     stored->current = stored->committed = found;
@@ -37,6 +50,7 @@ void runs_open(run_store *stored, const char *path, digest_secret secret) {
 void runs_close(run_store *stored) { store_close(stored->disk); }
 
 void runs_commit(run_store *stored) {
+    stored->current.checksum = checksum_of(&stored->current);
     store_write_root(stored->disk, (bg_key){&stored->current, sizeof stored->current});
     stored->committed = stored->current;
     sweep(stored);
@@ -56,6 +70,7 @@ static void append(run_store *stored, run *to, const digest *sorted, size_t coun
         store_append(stored->disk, to->id, sorted + at,
                      count - at < BLOCK_DIGESTS ? count - at : BLOCK_DIGESTS);
     to->count += count;
+    to->sum += sum_of((block){(const char *)sorted, count});
 }
 
 /* It works on copies, because writing the merged run moves the store's pages. */
@@ -198,13 +213,16 @@ void runs_scan(const run_store *stored, void (*visit)(void *context, block each)
     for (size_t i = 0; i < stored->current.run_count; i++) {
         run each = stored->current.runs[i];
         digest least = 0;
-        for (uint64_t left = each.count; left > 0;) {
+        while (each.count > 0) {
             block next = store_find(stored->disk, each.id, least);
-            if (next.count == 0 || next.count > left)
-                die("the store of keys is damaged: a run is not its recorded length");
+            if (next.count == 0 || next.count > each.count)
+                break;
             visit(context, next);
-            left -= next.count;
+            each.count -= next.count;
+            each.sum -= sum_of(next);
             least = block_digest(next, next.count - 1) + 1;
         }
+        if (each.count != 0 || each.sum != 0)
+            die("the state is damaged: its keys are not those that were stored");
     }
 }

@@ -8,6 +8,7 @@ enum { MAX_RUNS = 64 };
 
 typedef struct run {
     uint64_t id, count;
+    digest sum; /* of its digests, as LMDB has no checksums */
 } run;
 
 /* The store's root record. */
@@ -17,6 +18,7 @@ typedef struct manifest {
     uint64_t next_id;
     uint64_t run_count;
     run runs[MAX_RUNS]; /* the largest first */
+    digest checksum;    /* of all the above */
 } manifest;
 
 typedef struct run_store {

@@ -22,7 +22,9 @@ enum {
 struct store {
     char name[PATH_MAX];
     MDB_env *environment;
-    MDB_txn *transaction; /* one is always open, for reads too */
+    /* One is always open, for reads too. Workers take turns with it, which LMDB's own lock would
+     * forbid; hence MDB_NOLOCK. */
+    MDB_txn *transaction;
     MDB_cursor *cursor;
     size_t changes;
 };
@@ -41,6 +43,12 @@ static void check(const store *disk, int result) {
         die("cannot write to %s: the disk is full or failing", disk->name);
     if (result != MDB_SUCCESS)
         die("cannot use %s: %s", disk->name, mdb_strerror(result));
+}
+
+/* LMDB would abort. */
+static void report_damage(MDB_env *environment, const char *assertion) {
+    (void)assertion;
+    check(mdb_env_get_userctx(environment), MDB_CORRUPTED);
 }
 
 static void begin(store *disk) {
@@ -89,6 +97,8 @@ store *store_open(const char *path) {
     bool is_new = stat(disk->name, &file) != 0 ? errno == ENOENT : file.st_size == 0;
 
     check(disk, mdb_env_create(&disk->environment));
+    check(disk, mdb_env_set_userctx(disk->environment, disk));
+    check(disk, mdb_env_set_assert(disk->environment, report_damage));
     unsigned flags = MDB_NOSUBDIR | MDB_NOLOCK | (path ? 0 : MDB_NOSYNC);
     int result = mdb_env_open(disk->environment, disk->name, flags, S_IRUSR | S_IWUSR);
     if (!path || (is_new && result != MDB_SUCCESS)) /* half a header would never open again */

@@ -16,10 +16,13 @@
     CALL(read_support_format_raw)                                                                  \
     CALL(read_support_format_tar)                                                                  \
     CALL(read_support_format_zip_streamable)                                                       \
+    CALL(read_set_options)                                                                         \
     CALL(read_open)                                                                                \
     CALL(read_next_header)                                                                         \
     CALL(read_data)                                                                                \
     CALL(read_free)                                                                                \
+    CALL(filter_bytes)                                                                             \
+    CALL(file_count)                                                                               \
     CALL(filter_count)                                                                             \
     CALL(error_string)                                                                             \
     CALL(entry_filetype)                                                                           \
@@ -39,13 +42,19 @@ static void load_library(void) {
     library.loaded = handle ARCHIVE_CALLS(FIND);
 }
 
-enum { ZIP_END_SIZE = 22, ZIP_END_REACH = ZIP_END_SIZE + UINT16_MAX };
+enum {
+    TAR_BLOCK = 512,
+    ZIP_END_SIZE = 22,
+    ZIP_END_COUNT_AT = 10,
+    ZIP_END_REACH = ZIP_END_SIZE + UINT16_MAX
+};
 
 typedef struct archive_stream {
     stream base;
     struct archive *archive;
     packing kind;
-    buffer tail; /* zip: the latest bytes read */
+    uint64_t supplied;
+    buffer tail; /* zip and tar: the latest of those bytes */
 } archive_stream;
 
 static int fail(archive_stream *self) {
@@ -69,39 +78,57 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **by
     if (stream_ahead(below).size == 0 && stream_look_further(below) < 0)
         return -1;
     bg_key block = stream_ahead(below);
-    if (self->kind == PACKED_ZIP && !keep_tail(&self->tail, block))
+    if (self->kind != PACKED_STREAM && !keep_tail(&self->tail, block))
         return stream_fail(self->base.host, NO_MEMORY);
     below->used += block.size;
+    self->supplied += block.size;
     *bytes = block.data;
     return (la_ssize_t)block.size;
 }
 
-static ssize_t fill(stream *base, char *into, size_t room) {
-    archive_stream *self = (archive_stream *)base;
-    la_ssize_t size = library.read_data(self->archive, into, room);
-    return size < 0 || base->host->problem[0] ? fail(self) : size;
-}
+static size_t load16(const char *at) { return (uint8_t)at[0] | (size_t)(uint8_t)at[1] << 8; }
 
-static bool has_zip_end(const buffer *tail) {
-    const unsigned char *bytes = (const unsigned char *)tail->data;
+/* libarchive passes over a member whose header is damaged, so the count is checked too. */
+static bool is_whole_zip(const archive_stream *self) {
+    const buffer *tail = &self->tail;
     for (size_t end = tail->size; end >= ZIP_END_SIZE; end--) {
-        size_t comment_size = bytes[end - 2] | (size_t)bytes[end - 1] << 8;
-        if (memcmp(bytes + end - ZIP_END_SIZE, "PK\5\6", 4) == 0 &&
-            end + comment_size <= tail->size)
-            return true;
+        const char *record = tail->data + end - ZIP_END_SIZE;
+        if (memcmp(record, "PK\5\6", 4) == 0 && end + load16(tail->data + end - 2) <= tail->size) {
+            size_t members = load16(record + ZIP_END_COUNT_AT);
+            return members == UINT16_MAX || members == (uint16_t)library.file_count(self->archive);
+        }
     }
     return false;
 }
 
-/* libarchive stops after the last file. A cut, or a bad checksum in a layer below, shows later. */
+static bool is_whole_tar(const buffer *tail) {
+    static const char zeros[TAR_BLOCK];
+    return tail->size >= TAR_BLOCK &&
+           memcmp(tail->data + tail->size - TAR_BLOCK, zeros, TAR_BLOCK) == 0;
+}
+
+/* libarchive reports a clean end after the last zip member, at a cut between tar members, and at
+ * anything that follows a bzip2 or lz4 stream. A bad checksum in a layer below also shows here. */
 static int read_to_end(archive_stream *self) {
     const void *bytes;
     la_ssize_t size;
     while ((size = supply(self->archive, self, &bytes)) > 0)
         ;
-    if (size == 0 && self->kind == PACKED_ZIP && !has_zip_end(&self->tail))
-        return stream_fail(self->base.host, "the archive is cut short");
-    return (int)size;
+    if (size < 0)
+        return -1;
+    bool whole = self->kind == PACKED_ZIP ? is_whole_zip(self)
+                 : self->kind == PACKED_TAR
+                     ? is_whole_tar(&self->tail)
+                     : (uint64_t)library.filter_bytes(self->archive, -1) == self->supplied;
+    return whole ? 0 : stream_fail(self->base.host, "the archive is cut short or damaged");
+}
+
+static ssize_t fill(stream *base, char *into, size_t room) {
+    archive_stream *self = (archive_stream *)base;
+    la_ssize_t size = library.read_data(self->archive, into, room);
+    if (size < 0 || base->host->problem[0])
+        return fail(self);
+    return size == 0 && self->kind == PACKED_STREAM ? read_to_end(self) : size;
 }
 
 static bool is_macos_clutter(const char *path) {
@@ -151,10 +178,11 @@ static int open_compressed(archive_stream *self) {
     if (library.read_open(self->archive, self, NULL, supply, NULL) != ARCHIVE_OK ||
         library.filter_count(self->archive) < 2)
         return fail(self);
+    self->base.depth += library.filter_count(self->archive) - 2; /* it stacks filters by itself */
     struct archive_entry *entry;
     int status = library.read_next_header(self->archive, &entry);
     self->base.ended = status == ARCHIVE_EOF;
-    return status == ARCHIVE_OK || self->base.ended ? 0 : fail(self);
+    return self->base.ended ? read_to_end(self) : status == ARCHIVE_OK ? 0 : fail(self);
 }
 
 int stream_push_archive(stream **top, packing kind) {
@@ -173,10 +201,12 @@ int stream_push_archive(stream **top, packing kind) {
     if (kind == PACKED_STREAM)
         return open_compressed(self);
     self->base.next_member = next_member;
-    if (kind == PACKED_ZIP)
+    if (kind == PACKED_ZIP) {
         library.read_support_format_zip_streamable(self->archive);
-    else
+    } else {
         library.read_support_format_tar(self->archive);
+        library.read_set_options(self->archive, "read_concatenated_archives");
+    }
     return library.read_open(self->archive, self, NULL, supply, NULL) == ARCHIVE_OK ? 0
                                                                                     : fail(self);
 }

@@ -73,3 +73,9 @@ static inline bg_key slice_trim(bg_key text) {
 static inline bg_key slice_without_bom(bg_key line) {
     return slice_starts_with(line, "\xEF\xBB\xBF") ? slice_after(line, 3) : line;
 }
+
+static inline bg_key without_ending(bg_key line) {
+    while (line.size && (slice_end(line)[-1] == '\n' || slice_end(line)[-1] == '\r'))
+        line.size--;
+    return line;
+}

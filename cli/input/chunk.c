@@ -1,5 +1,6 @@
 #include "chunk.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -44,8 +45,9 @@ bool chunk_fail(chunk *self, const void *at, const char *format, ...) {
 }
 
 void chunk_skip(chunk *self, skip_cause cause, bg_key record) {
-    if (self->skipped[cause].count++ == 0)
-        self->skipped[cause].first = record.data;
+    const char *at = record.data;
+    if (self->skipped[cause].count++ == 0 || at < self->skipped[cause].first)
+        self->skipped[cause].first = at;
 }
 
 static bool resize(bg_key **keys, size_t capacity) {
@@ -88,6 +90,27 @@ key_list chunk_refine(chunk *self) {
     self->found.count = 0;
     self->spare = before;
     return before;
+}
+
+static bool is_all_space(bg_key text) {
+    const char *at = text.data;
+    while (at < slice_end(text) && isspace((unsigned char)*at))
+        at++;
+    return at == slice_end(text);
+}
+
+void chunk_drop_blank_keys(chunk *self, bool values) {
+    key_list *list = &self->found;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (!is_all_space(list->keys[i])) {
+            list->keys[kept] = list->keys[i];
+            list->records[kept++] = list->records[i];
+        } else if (values) {
+            chunk_skip(self, SKIP_NO_VALUE, list->records[i]);
+        }
+    }
+    list->count = kept;
 }
 
 uint64_t chunk_count_lines(const chunk *self, const char *at) {

@@ -7,6 +7,7 @@
 enum { MAX_CHUNK_SIZE = 256 << 10 /* stays in a core's own cache */, MAX_REASON = 384 };
 
 #define NO_MEMORY "out of memory"
+#define SHRANK "the file shrank while it was read"
 #define TOO_LONG "a line or record is longer than the limit of 128 MiB"
 
 /* Why a record gave no key, where the user should hear of it. */
@@ -66,6 +67,9 @@ bool chunk_add_value(chunk *self, bg_key value, bool blank, bg_key record, bool 
 
 /* Hands over the keys found so far, and starts `found` afresh for a stage that refines them. */
 key_list chunk_refine(chunk *self);
+
+/* Drops the keys that are all space, and reports them if they are `values` of a cell or field. */
+void chunk_drop_blank_keys(chunk *self, bool values);
 
 /* How many lines of the text end before `at`. */
 uint64_t chunk_count_lines(const chunk *self, const char *at);

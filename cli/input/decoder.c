@@ -7,7 +7,6 @@
 typedef struct decoder {
     stream base;
     iconv_t converter;
-    const char *encoding;
 } decoder;
 
 static ssize_t decode(stream *base, char *into, size_t room) {
@@ -25,12 +24,12 @@ static ssize_t decode(stream *base, char *into, size_t room) {
             return stream_fail(base->host,
                                "the text is not valid %s; name its encoding with "
                                "--encoding",
-                               self->encoding);
+                               base->encoding);
         ssize_t size = stream_look_further(base->below);
         if (size < 0)
             return -1;
         if (size == 0 && left)
-            return stream_fail(base->host, "the %s text ends inside a character", self->encoding);
+            return stream_fail(base->host, "the %s text ends inside a character", base->encoding);
         if (size == 0) {
             /* Some encodings hold a letter back, to see whether an accent follows. */
             iconv(self->converter, NULL, NULL, &to, &spare);
@@ -42,10 +41,9 @@ static ssize_t decode(stream *base, char *into, size_t room) {
 static void release(stream *base) { iconv_close(((decoder *)base)->converter); }
 
 int stream_push_decoder(stream **top, const char *encoding) {
-    decoder *self = stream_push(top, (stream){.fill = decode}, sizeof *self);
+    decoder *self = stream_push(top, (stream){.fill = decode, .encoding = encoding}, sizeof *self);
     if (!self)
         return -1;
-    self->encoding = encoding;
     self->converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)self->converter == -1)
         return stream_fail(self->base.host, "unknown encoding '%s'; `iconv -l` lists the names",

@@ -163,6 +163,12 @@ static void *work(void *context) {
     return NULL;
 }
 
+static bool ignores_space(const input_options *options) {
+    const bg_filter *filter = options->list_for ? options->list_for : options->asked_of;
+    const char *type = filter ? bg_describe(filter).keys : "bytes";
+    return strcmp(type, "bytes") != 0 && strcmp(type, "utf16") != 0;
+}
+
 static const char *find_conflict(const source_plan *plan) {
     const input_options *options = plan->options;
     if (options->column && options->field)
@@ -196,7 +202,8 @@ input_outcome input_read(const input_options *options, const input_handlers *han
                          input_report *report) {
     report->error[0] = report->notice[0] = '\0';
     unsigned threads = input_threads(options);
-    source_plan plan = {options, chunk_size_for(options, threads), list_rules_for(options)};
+    source_plan plan = {options, chunk_size_for(options, threads), list_rules_for(options),
+                        ignores_space(options)};
     const char *conflict = find_conflict(&plan);
     reader *self = conflict ? NULL : calloc(1, sizeof *self + threads * sizeof(worker));
     if (!self) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <bloomgate.h>
+#include <sys/stat.h>
 
 enum {
     INPUT_MAX_THREADS = 64,
@@ -36,6 +37,10 @@ typedef struct input_options {
      * key type then brings the syntax of hosts files, or of HASH:count files and range folders. */
     const bg_filter *list_for;
     uint64_t min_count; /* leaves out HASH:count lines with a lower count */
+
+    /* Set where the keys are to be looked up. If the key type of this filter, or of `list_for`,
+     * ignores surrounding space, a line of spaces is an empty line. */
+    const bg_filter *asked_of;
 } input_options;
 
 /* Everything here lasts until `ordered` returns. A batch with no keys is delivered only if it has
@@ -43,10 +48,11 @@ typedef struct input_options {
 typedef struct input_batch {
     bg_key *keys;
     size_t count;
-    const bg_key *records; /* see input_record */
-    bg_key header;         /* a CSV header to print before the records; its size is mostly 0 */
-    void *scratch;         /* count * scratch_per_key bytes, aligned as by malloc */
-    unsigned worker;       /* below input_threads(), for state that a caller keeps per worker */
+    const bg_key *records;      /* see input_record */
+    bg_key header;              /* a CSV header to print before the records; its size is mostly 0 */
+    const char *converted_from; /* the encoding, if the records were converted to UTF-8 */
+    void *scratch;              /* count * scratch_per_key bytes, aligned as by malloc */
+    unsigned worker; /* below input_threads(), for state that a caller keeps per worker */
 } input_batch;
 
 /* The whole record of keys[index], with its ending. A last line is given one if it had none. */
@@ -91,6 +97,11 @@ typedef enum input_outcome { INPUT_ENDED, INPUT_STOPPED, INPUT_FAILED } input_ou
 
 BG_MUST_CHECK input_outcome input_read(const input_options *options, const input_handlers *handlers,
                                        input_report *report);
+
+/* The paths to read, counting a standard input that is implied. */
+size_t input_path_count(const input_options *options);
+const char *input_path(const input_options *options, size_t index);
+bool input_stat(const input_options *options, size_t index, struct stat *file);
 
 /* The most workers that input_read uses. The calling thread is worker 0. */
 unsigned input_threads(const input_options *options);

@@ -6,6 +6,8 @@
 enum { MAX_DEPTH = 1000 };
 
 typedef struct search {
+    yajl_handle parser;
+    const char *line;
     bg_key path;
     buffer *values;
     size_t value_start; /* in `values` */
@@ -37,7 +39,34 @@ static int on_text(void *context, const char *text, size_t size) {
     return buffer_append(self->values, text, size);
 }
 
+/* The code unit of the \u escape at `at`, or 0. The parser has checked its digits. */
+static long escaped_unit(const char *at) {
+    if (at[0] != '\\' || at[1] != 'u')
+        return 0;
+    char digits[5] = "";
+    memcpy(digits, at + 2, 4);
+    return strtol(digits, NULL, 16);
+}
+
+/* Of the string that was just parsed. yajl would read distinct halves as the same text. */
+static bool has_half_a_pair(const search *self) {
+    enum { HALF = 0xFC00, FIRST_HALF = 0xD800, SECOND_HALF = 0xDC00, ESCAPE_SIZE = 6 };
+    const char *end = self->line + yajl_get_bytes_consumed(self->parser) - 1, *at = end - 1;
+    while (*at != '"' || at[-1] == '\\')
+        at--;
+    for (; at < end; at += *at == '\\' ? 2 : 1) {
+        long half = escaped_unit(at) & HALF;
+        if (half == FIRST_HALF)
+            at += ESCAPE_SIZE;
+        if (half == SECOND_HALF || (half == FIRST_HALF && (escaped_unit(at) & HALF) != SECOND_HALF))
+            return true;
+    }
+    return false;
+}
+
 static int on_string(void *context, const unsigned char *text, size_t size) {
+    if (at_field(context) && has_half_a_pair(context))
+        return refuse(context, "the field holds half a surrogate pair, which is no character");
     return on_text(context, (const char *)text, size);
 }
 
@@ -116,8 +145,10 @@ static bool fail_syntax(chunk *self, yajl_handle parser, bg_key line) {
     return false;
 }
 
-static bool find_value(chunk *self, yajl_handle parser, search *state, bg_key line, bg_key *value) {
+static bool find_value(chunk *self, search *state, bg_key line, bg_key *value) {
+    yajl_handle parser = state->parser;
     state->value_start = self->values.size;
+    state->line = line.data;
     state->found = false;
     state->objects = 0;
     /* The newline ends any token, so that none runs on into the next line. */
@@ -135,12 +166,12 @@ static bool find_value(chunk *self, yajl_handle parser, search *state, bg_key li
     return true;
 }
 
-static void select_values(chunk *self, yajl_handle parser, search *state, bool keep_empty) {
+static void select_values(chunk *self, search *state, bool keep_empty) {
     key_list lines = chunk_refine(self);
     for (size_t i = 0; i < lines.count; i++) {
         bg_key value = slice_trim(lines.keys[i]);
         bool blank = value.size == 0;
-        if (!blank && !find_value(self, parser, state, lines.keys[i], &value))
+        if (!blank && !find_value(self, state, lines.keys[i], &value))
             return;
         if (!chunk_add_value(self, value, blank, lines.records[i], keep_empty))
             return;
@@ -162,6 +193,7 @@ void json_select_field(chunk *self, const input_options *options) {
     }
     yajl_config(parser, yajl_allow_multiple_values, 1);
     yajl_config(parser, yajl_dont_validate_strings, 1);
-    select_values(self, parser, &state, options->keep_empty);
+    state.parser = parser;
+    select_values(self, &state, options->keep_empty);
     yajl_free(parser);
 }

@@ -89,8 +89,6 @@ static void select_digests(chunk *self, const list_rules *rules, const char *ran
     char *spelled_out = self->digests.data;
     for (size_t i = 0; i < lines.count; i++) {
         bg_key digest = slice_trim(lines.keys[i]);
-        if (digest.size == 0)
-            continue;
         bool wanted;
         const char *problem = take_count(&digest, rules->min_count, &wanted);
         if (problem) {

@@ -37,12 +37,6 @@ static inline bg_key first_line(bg_key text, char terminator) {
     return slice_between(text.data, (const char *)memchr(text.data, terminator, text.size) + 1);
 }
 
-static inline bg_key without_ending(bg_key line) {
-    while (line.size && (slice_end(line)[-1] == '\n' || slice_end(line)[-1] == '\r'))
-        line.size--;
-    return line;
-}
-
 /* Whether `text` starts with a line that looks like a comment. A cell such as #fff does not. */
 static inline bool is_comment(bg_key text) {
     text = slice_without_bom(text);

@@ -33,12 +33,26 @@ void source_free(source *self) {
     free(self);
 }
 
-/* As Excel for Mac may write them. In plain lines, a CR is part of the key. */
+/* Whether text that should be lines has no LF, and is divided by this byte instead. */
+static bool divided_by(const source *self, bg_key start, char byte) {
+    return self->terminator == '\n' && start.size > 1 && !memchr(start.data, '\n', start.size) &&
+           memchr(start.data, byte, start.size - 1);
+}
+
+/* As Excel for Mac may write them. In plain lines, a CR may be part of a key. */
 static bool lines_end_in_cr(const source *self, bg_key start) {
     const input_options *options = self->plan.options;
-    return self->terminator == '\n' && start.size > 1 && !memchr(start.data, '\n', start.size) &&
-           memchr(start.data, '\r', start.size - 1) &&
-           (options->column || options->field || self->plan.list.syntax != LIST_PLAIN);
+    return (options->column || options->field || self->plan.list.syntax != LIST_PLAIN) &&
+           divided_by(self, start, '\r');
+}
+
+/* What to say of a whole input that would be one key, where many were surely meant; or NULL. */
+static const char *find_wrong_ending(const source *self, bg_key text) {
+    if (divided_by(self, text, '\r') && !memchr(text.data, '\0', text.size))
+        return "the lines end in a lone CR; convert them with `tr '\\r' '\\n'`";
+    if (divided_by(self, text, '\0') && slice_end(text)[-1] == '\0' && *(const char *)text.data)
+        return "the lines end in NUL; give -z";
+    return NULL;
 }
 
 /* There is always room for this byte. */
@@ -52,7 +66,7 @@ static void end_last_line(chunk *self) {
 void source_try_parallel(source *self, int descriptor) {
     bg_key ahead = stream_ahead(self->stream);
     struct stat file;
-    if (self->plan.options->column || lines_end_in_cr(self, ahead) ||
+    if (self->plan.options->column || !memchr(ahead.data, self->terminator, ahead.size) ||
         fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) ||
         (uint64_t)file.st_size <= self->plan.chunk_size)
         return;
@@ -88,7 +102,7 @@ static bool read_at(const source *self, chunk *into, uint64_t from, size_t wante
         if (size > 0)
             storage->size += (size_t)size;
         else if (size == 0 && from + storage->size < self->end)
-            return chunk_fail(into, NULL, "the file shrank while it was read");
+            return chunk_fail(into, NULL, SHRANK);
         else if (size == 0)
             return false;
         else if (errno != EINTR)
@@ -153,7 +167,10 @@ static void read_more(source *self, chunk *into, size_t *whole) {
         self->seen_line = true;
     }
     self->ended = size == 0 || storage->size - *whole > INPUT_MAX_RECORD;
-    if (self->ended && storage->size > *whole) {
+    const char *problem = self->ended ? find_wrong_ending(self, slice_of(storage)) : NULL;
+    if (problem && !self->seen_line) {
+        chunk_fail(into, NULL, "%s", problem);
+    } else if (self->ended && storage->size > *whole) {
         end_last_line(into);
         *whole = storage->size;
     }
@@ -204,5 +221,7 @@ void source_find_keys(const source *self, chunk *into) {
         return; /* literals are taken as they are */
     if (options->field)
         json_select_field(into, options);
+    if (self->plan.ignores_space)
+        chunk_drop_blank_keys(into, options->column || options->field);
     list_select_keys(into, &self->plan.list, self->range);
 }

@@ -10,6 +10,7 @@ typedef struct source_plan {
     const input_options *options;
     size_t chunk_size;
     list_rules list;
+    bool ignores_space; /* the key type does */
 } source_plan;
 
 typedef struct source {

@@ -9,6 +9,9 @@
 
 enum { LOOK_SIZE = 64 << 10, PIPE_SIZE = 1 << 20, IDLE_MILLISECONDS = 100 };
 
+/* Above what one layer of zstd makes of a single repeated byte, which is 32,768 times. */
+enum { MAX_EXPANSION = 50000, FREE_EXPANSION = 256 << 20 };
+
 void *stream_push(stream **top, stream layer, size_t size) {
     if (*top) {
         layer.host = (*top)->host;
@@ -48,6 +51,14 @@ int stream_fail(stream_host *host, const char *format, ...) {
 static ssize_t fill(stream *self, char *into, size_t room) {
     ssize_t size = self->ended ? 0 : self->fill(self, into, room);
     self->ended = size == 0;
+    stream_host *host = self->host;
+    host->bytes_unpacked += self->below && size > 0 ? (size_t)size : 0;
+    if (host->bytes_unpacked > FREE_EXPANSION &&
+        host->bytes_unpacked / MAX_EXPANSION > host->bytes_read)
+        return stream_fail(host,
+                           "the archive unpacks to more than the limit of %d times its size; "
+                           "to read it anyway, unpack it into a pipe",
+                           MAX_EXPANSION);
     return size;
 }
 
@@ -78,13 +89,22 @@ ssize_t stream_look_further(stream *self) {
 typedef struct file_stream {
     stream base;
     int descriptor;
+    off_t first_size;
 } file_stream;
+
+/* 0 for anything but a plain file. */
+static off_t size_of(int descriptor) {
+    struct stat file;
+    return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
+}
 
 static ssize_t fill_from_file(stream *self, char *into, size_t room) {
     struct pollfd file = {.fd = ((file_stream *)self)->descriptor, .events = POLLIN};
     for (int patience = 0;; patience = IDLE_MILLISECONDS) {
         if (poll(&file, 1, patience) > 0) {
             ssize_t size = read(file.fd, into, room);
+            if (size == 0 && size_of(file.fd) < ((file_stream *)self)->first_size)
+                return stream_fail(self->host, SHRANK);
             if (size >= 0) {
                 self->host->bytes_read += (size_t)size;
                 return size;
@@ -103,6 +123,7 @@ int stream_push_file(stream **top, stream_host *host, int descriptor) {
     if (!self)
         return -1;
     self->descriptor = descriptor;
+    self->first_size = size_of(descriptor);
 #ifdef F_SETPIPE_SZ
     /* A wider pipe spares both ends most of their waking. Anything else refuses, harmlessly. */
     fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);

@@ -9,7 +9,7 @@
 typedef struct stream_host {
     bool (*idle)(void *context); /* called again and again while a pipe is empty; false gives up */
     void *context;
-    uint64_t bytes_read;
+    uint64_t bytes_read, bytes_unpacked;
     char problem[MAX_REASON];
 } stream_host;
 
@@ -22,8 +22,9 @@ typedef struct stream {
     void (*release)(struct stream *self);
 
     const char *member;
+    const char *encoding; /* decoders only: what they convert from */
     struct stream *below;
-    int depth; /* layers below */
+    int depth; /* times that its bytes were unpacked or decoded */
     stream_host *host;
     buffer ahead; /* filled, and from `used` on not yet consumed */
     size_t used;
@@ -59,5 +60,5 @@ int stream_push_archive(stream **top, packing kind);
 int stream_push_decoder(stream **top, const char *encoding);
 
 /* Pushes the layers that the first bytes call for, until the top gives UTF-8 text, or is an archive
- * that waits for next_member. `encoding` may be NULL. */
-int stream_unwrap(stream **top, const char *name, const char *encoding);
+ * that waits for next_member. */
+int stream_unwrap(stream **top, const char *name, const input_options *options);

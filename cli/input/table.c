@@ -3,10 +3,11 @@
 static void keep_wanted_cell(void *context, size_t index, bg_key cell) {
     column_reader *self = context;
     if (index == 0) {
-        self->blank = true;
+        self->filled = 0;
         self->value.size = 0;
     }
-    self->blank &= cell.size == 0;
+    if (cell.size)
+        self->filled = index + 1;
     if (index == self->column) {
         self->value.size = 0;
         self->no_memory |= !buffer_append(&self->value, cell.data, cell.size);
@@ -33,10 +34,15 @@ static bool add_row(chunk *into, const table_layout *layout, const column_reader
     bg_key content = without_ending(slice_without_bom(row));
     if (layout->width > 1 && slice_equals(content, slice_of(&layout->header)))
         return true; /* files that were joined repeat it */
-    bool blank = reader->blank || slice_trim(content).size == 0;
+    bool blank = reader->filled == 0 || slice_trim(content).size == 0;
     if (reader->rows.cells <= layout->column && !blank)
         return chunk_fail(into, row.data, "the row has no column %zu, only %zu", layout->column + 1,
                           reader->rows.cells);
+    if (layout->width && reader->filled > layout->width && !blank)
+        return chunk_fail(into, row.data,
+                          "the row has %zu cells and the header only %zu, so the column is in "
+                          "doubt; put a cell that holds the separator in quotes",
+                          reader->filled, layout->width);
     size_t start = into->values.size;
     if (!blank && !buffer_append(&into->values, reader->value.data, reader->value.size))
         return chunk_fail(into, NULL, NO_MEMORY);

@@ -17,7 +17,8 @@ typedef struct column_reader {
     row_reader rows;
     size_t column;
     buffer value;
-    bool blank, no_memory; /* of the latest row */
+    size_t filled; /* cells of the latest row, up to its last that is not empty */
+    bool no_memory;
 } column_reader;
 
 typedef struct table {

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-enum { MAX_DEPTH = 4, TAR_MARK_OFFSET = 257 };
+enum { MAX_DEPTH = 4, TAR_MARK_OFFSET = 257, TAR_MARK_SIZE = 8 };
 
 #define BYTES(text)                                                                                \
     { text, sizeof(text) - 1 }
@@ -33,6 +33,9 @@ static const struct signature {
     {BYTES("7z\xBC\xAF\x27\x1C"), REFUSE, "this is a 7z archive; unpack it with `7z x -so`"},
     {BYTES("\xD0\xCF\x11\xE0"), REFUSE, "this is an office document; save it as CSV or text"},
     {BYTES("SQLite format 3\0"), REFUSE, "this is a SQLite database; export a column as text"},
+    {BYTES("\x89"
+           "BGF\r"),
+     REFUSE, "this is a filter, not a list of keys; `merge` joins filters"},
     {BYTES("PAR1\x15"), REFUSE, "this is a Parquet file; export a column as text"},
 };
 
@@ -72,31 +75,66 @@ static int identify(stream *top, const char *name, const struct signature **foun
     return 0;
 }
 
+/* Until a line has come there is nothing to hold back, so a tar's mark can be waited for. */
+static int await_line_or_tar_mark(stream *top, char terminator) {
+    for (;;) {
+        bg_key ahead = stream_ahead(top);
+        if (ahead.size >= TAR_MARK_OFFSET + TAR_MARK_SIZE ||
+            memchr(ahead.data, terminator, ahead.size))
+            return 0;
+        ssize_t size = stream_look_further(top);
+        if (size <= 0)
+            return (int)size;
+    }
+}
+
 static bool is_tar(bg_key ahead) {
     const char *bytes = ahead.data;
-    return ahead.size >= TAR_MARK_OFFSET + 8 &&
-           (memcmp(bytes + TAR_MARK_OFFSET, "ustar\00000", 8) == 0 ||
-            memcmp(bytes + TAR_MARK_OFFSET, "ustar  ", 8) == 0);
+    return ahead.size >= TAR_MARK_OFFSET + TAR_MARK_SIZE &&
+           (memcmp(bytes + TAR_MARK_OFFSET, "ustar\00000", TAR_MARK_SIZE) == 0 ||
+            memcmp(bytes + TAR_MARK_OFFSET, "ustar  ", TAR_MARK_SIZE) == 0);
+}
+
+/* Whether just every other byte of the first line is NUL. Read as bytes, no key would match. */
+static bool is_unmarked_utf16(bg_key ahead) {
+    const char *start = ahead.data, *end = memchr(start, '\n', ahead.size);
+    if (!end || end - start < 2)
+        return false;
+    for (const char *byte = start; byte <= end; byte++)
+        if ((*byte == '\0') != ((end - byte) % 2 == 1))
+            return false;
+    return true;
 }
 
 /* A byte-order mark outranks `encoding`, except that UTF-8 asks for the bytes as they are. */
-static int decode(stream **top, const struct signature *mark, const char *encoding) {
+static int decode(stream **top, const struct signature *mark, const input_options *options) {
+    const char *encoding = options->encoding;
     if (encoding && (strcasecmp(encoding, "UTF-8") == 0 || strcasecmp(encoding, "UTF8") == 0))
         return 0;
     if (mark)
         return mark->treatment == KEEP ? 0 : stream_push_decoder(top, mark->detail);
-    return encoding ? stream_push_decoder(top, encoding) : 0;
+    if (encoding)
+        return stream_push_decoder(top, encoding);
+    bg_key ahead = stream_ahead(*top);
+    if (!options->nul_separated && is_unmarked_utf16(ahead))
+        return stream_fail((*top)->host,
+                           "this looks like UTF-16 with no byte-order mark; give --encoding "
+                           "utf-16%s, or --encoding utf-8 to take the bytes as they are",
+                           *(const char *)ahead.data ? "le" : "be");
+    return 0;
 }
 
-int stream_unwrap(stream **top, const char *name, const char *encoding) {
+int stream_unwrap(stream **top, const char *name, const input_options *options) {
     while ((*top)->depth <= MAX_DEPTH) {
         const struct signature *found = NULL;
         if (identify(*top, name, &found) < 0)
             return -1;
+        if (!found && await_line_or_tar_mark(*top, options->nul_separated ? '\0' : '\n') < 0)
+            return -1;
         if (!found && is_tar(stream_ahead(*top)))
             return stream_push_archive(top, PACKED_TAR);
         if (!found || found->treatment == DECODE || found->treatment == KEEP)
-            return decode(top, found, encoding);
+            return decode(top, found, options);
         if (found->treatment == REFUSE)
             return stream_fail((*top)->host, "%s", found->detail);
         if (found->treatment == UNZIP)

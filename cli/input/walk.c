@@ -9,21 +9,24 @@
 
 typedef char range_file[16];
 
-static size_t count_paths(const input_options *options) {
+size_t input_path_count(const input_options *options) {
     return options->path_count || options->literal_count ? options->path_count : 1;
 }
 
-static const char *path_at(const input_options *options, size_t index) {
+const char *input_path(const input_options *options, size_t index) {
     return options->path_count ? options->paths[index] : "-";
+}
+
+bool input_stat(const input_options *options, size_t index, struct stat *file) {
+    const char *path = input_path(options, index);
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(path, file)) == 0;
 }
 
 uint64_t walk_total_bytes(const input_options *options) {
     uint64_t total = 0;
-    for (size_t i = 0; i < count_paths(options); i++) {
-        const char *path = path_at(options, i);
+    for (size_t i = 0; i < input_path_count(options); i++) {
         struct stat file;
-        int status = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file);
-        if (status != 0 || !S_ISREG(file.st_mode))
+        if (!input_stat(options, i, &file) || !S_ISREG(file.st_mode))
             return 0;
         total += (uint64_t)file.st_size;
     }
@@ -120,9 +123,9 @@ static int open_file(walk *self, const char *folder, const char *name) {
 /* This and the next two return 1, 0 at the end, or -1. */
 static int open_next_file(walk *self) {
     if (self->next_range_file == self->range_files.size) {
-        if (self->next_path == count_paths(self->plan.options))
+        if (self->next_path == input_path_count(self->plan.options))
             return 0;
-        const char *path = path_at(self->plan.options, self->next_path++);
+        const char *path = input_path(self->plan.options, self->next_path++);
         struct stat file;
         if (self->plan.list.syntax != LIST_DIGESTS || strcmp(path, "-") == 0 ||
             stat(path, &file) != 0 || !S_ISDIR(file.st_mode))
@@ -154,7 +157,7 @@ static int open_next_member_or_file(walk *self) {
 static int open_next_text(walk *self) {
     int status;
     while ((status = open_next_member_or_file(self)) > 0) {
-        if (stream_unwrap(&self->top, self->path.data, self->plan.options->encoding) < 0)
+        if (stream_unwrap(&self->top, self->path.data, self->plan.options) < 0)
             return -1;
         if (!self->top->next_member || self->top->member)
             break;
@@ -195,6 +198,7 @@ bool walk_take(walk *self, chunk *into) {
     }
     into->source = self->current;
     source_take(self->current, &self->host, into);
+    into->batch.converted_from = self->top->encoding;
     into->bytes_read = self->host.bytes_read;
     if (into->last)
         self->current = NULL;

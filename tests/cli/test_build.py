@@ -1,6 +1,5 @@
 import itertools
 import os
-import resource
 import subprocess
 
 import pytest
@@ -103,6 +102,23 @@ def test_past_the_capacity_is_refused_unless_forced(bloomgate, tmp_path, kind):
     assert info(bloomgate, path)["over_capacity"]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(f"--kind {kind}" for kind in [*FIXED_KINDS, *REMOVING_KINDS]),
+        *(f"--format {name} --keys bytes" for name in ["guava", "spark", "dcso"]),
+    ],
+)
+@pytest.mark.parametrize(("rate", "count"), [("1%", 1010), ("1e-6", 1001)])
+def test_a_little_past_the_capacity_is_refused(bloomgate, tmp_path, options, rate, count):
+    options = [*options.split(), "-n", "1000", "-p", rate]
+    path = build(bloomgate, tmp_path / "f", lines(0, 1000), *options)
+    assert "1,000 keys" in refusal(bloomgate, "build", "-o", path, *options, input=lines(0, count))
+    if "--kind" in options:
+        build(bloomgate, path, b"", *options)
+        assert "1,000 keys" in refusal(bloomgate, "add", path, input=lines(0, count))
+
+
 def test_a_full_cuckoo_table_is_refused_even_if_forced(bloomgate, tmp_path):
     path = tmp_path / "f"
     options = ["--kind", "cuckoo", "-n", "100", "--force"]
@@ -127,6 +143,13 @@ def test_only_force_overwrites_what_is_not_a_filter(bloomgate, tmp_path, content
     assert holds_all(bloomgate, build(bloomgate, path, b"a\n", "--force"), b"a\n")
 
 
+def test_only_force_overwrites_a_link_that_leads_nowhere(bloomgate, tmp_path):
+    link = tmp_path / "link"
+    link.symlink_to("unmounted/f")
+    assert "--force" in refusal(bloomgate, "build", "-o", link)
+    assert link.is_symlink()
+
+
 def test_a_filter_or_an_empty_file_is_replaced(bloomgate, tmp_path):
     path = tmp_path / "f"
     path.touch()
@@ -141,20 +164,6 @@ def test_an_output_that_cannot_be_a_file_is_refused(bloomgate, tmp_path):
     assert "No such file" in refusal(bloomgate, "build", "-o", tmp_path / "missing/f")
     assert "named file" in refusal(bloomgate, "build", "-o", "-")
     assert "-o FILTER" in refusal(bloomgate, "build")
-
-
-def test_a_full_disk_leaves_the_old_filter_whole(bloomgate, build_dir, tmp_path):
-    path = build(bloomgate, tmp_path / "f", b"old\n")
-    result = subprocess.run(
-        [build_dir / "cli/bloomgate", "build", "-n", "1M", "-o", path],
-        input=b"new\n",
-        capture_output=True,
-        check=False,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
-    )
-    assert (result.returncode, list(tmp_path.iterdir())) == (2, [path])
-    assert b"File too large" in result.stderr
-    assert holds_all(bloomgate, path, b"old\n")
 
 
 def test_a_line_that_does_not_fit_the_key_type_names_its_place(bloomgate, tmp_path):

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from command_support import build, lines, refusal
+from command_support import build, holds_all, lines, refusal
 
 EXACT = ("-p", "1e-12")
 
@@ -211,3 +211,18 @@ def test_a_filter_of_integers_names_the_option_that_reads_it(bloomgate, build_di
     bloomgate("add", path, "--keys", "int64", input=b"43\n")
     assert bloomgate("check", path, "--keys", "int64", input=b"41\n42\n43\n").stdout == b"42\n43\n"
     assert "--keys int64" in refusal(bloomgate, "check", path, "-e", "43")
+
+
+def test_a_count_that_has_stopped_is_reported(bloomgate, tmp_path):
+    path = build(bloomgate, tmp_path / "f", b"a\n" * 20 + b"b\n", "--kind", "counting")
+    assert b"stop at 15" in bloomgate("count", path, "-e", "a").stderr
+    assert bloomgate("count", path, "-e", "b").stderr == b""
+
+
+def test_a_list_may_be_in_several_files(bloomgate, tmp_path):
+    (tmp_path / "one").write_bytes(b"a\n")
+    (tmp_path / "two").write_bytes(b"b\n")
+    path = build(bloomgate, tmp_path / "f", b"a\nb\n")
+    assert holds_all(
+        bloomgate, path, b"a\nb\n", *(f"--confirm={tmp_path / n}" for n in ("one", "two"))
+    )

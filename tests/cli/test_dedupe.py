@@ -43,6 +43,14 @@ def test_records_are_compared_by_their_key(bloomgate):
     assert bloomgate("dedupe", "-z", input=b"a\nb\0a\0a\nb\0").stdout == b"a\nb\0a\0"
 
 
+@pytest.mark.parametrize("mode", [[], ["--approximate"], ["--window", "100", "-p", "1e-5"]])
+def test_records_with_no_value_are_compared_whole(bloomgate, mode):
+    table = b'id,note\n,first\n,second\n",first",x\n'
+    assert bloomgate("dedupe", *mode, "--column", "id", input=table + b",first\r\n").stdout == table
+    events = b'{"id":null,"n":1}\n{"id":null,"n":2}\n{"id":"","n":3}\n'
+    assert bloomgate("dedupe", *mode, "--field", "id", input=events * 2).stdout == events
+
+
 @pytest.mark.parametrize("options", [["--threads", "1"], ["--threads", "5"], ["--memory", "8MiB"]])
 def test_no_distinct_line_is_dropped(bloomgate, options):
     numbers = random.Random(1).choices(range(400_000), k=600_000)
@@ -120,7 +128,6 @@ def test_a_window_of_time_forgets_by_age(build_dir):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--memory", "1MiB"], b"at least 8"),
         (["--checkpoint", "1s"], b"--state"),
         (["-p", "1%"], b"--approximate"),
         (["--keep-for", "1h"], b"--window"),

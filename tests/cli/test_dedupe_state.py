@@ -187,3 +187,13 @@ def test_a_cut_state_is_an_error(bloomgate, dedupe, state, keep):
     result = bloomgate("dedupe", "--state", state, input=b"a\n", status=2)
     assert b"state" in result.stderr
     assert result.stdout == b""
+
+
+def test_a_changed_byte_in_the_keys_or_the_secret_is_an_error(bloomgate, dedupe, state):
+    dedupe(numbered(0, 5000))
+    store = state / "exact.mdb"
+    whole = store.read_bytes()
+    for at in (whole.rindex(b"bloomgate set") + 20, len(whole) // 2 // 4096 * 4096 + 2000):
+        store.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        result = bloomgate("dedupe", "--state", state, input=b"1\n", status=2)
+        assert (result.stdout, b"damaged" in result.stderr) == (b"", True)

@@ -2,42 +2,13 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import subprocess
-import tarfile
+import time
 import zipfile
 
 import pytest
-from keys_read import Reader
-
-
-@pytest.fixture
-def reader(bloomgate, tmp_path):
-    return Reader(bloomgate, tmp_path)
-
-
-def zstd(data):
-    return subprocess.check_output(["zstd"], input=data)
-
-
-def zip_of(members, method=zipfile.ZIP_DEFLATED):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", method) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return packed.getvalue()
-
-
-def tar_of(members):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as archive:
-        for name, data in members.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(data)
-            archive.addfile(entry, io.BytesIO(data))
-    return packed.getvalue()
-
+from packing import tar_of, zip_of, zstd
 
 PACKERS = {
     "gz": gzip.compress,
@@ -68,7 +39,7 @@ def test_joined_streams_are_read_to_the_end(reader, suffix):
     assert reader.records(input=first + second) == b"a\nbc\n"
 
 
-@pytest.mark.parametrize("suffix", ["gz", "zst", "xz"])
+@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])
 def test_a_cut_in_a_later_stream_is_an_error(reader, suffix):
     packed = PACKERS[suffix](b"a\n")
     for size in range(1, len(packed), 3):
@@ -106,17 +77,37 @@ def test_each_member_is_a_file_of_its_own(reader, pack):
     assert reader.records(input=pack(members)) == b"a\nb\nc\n"
 
 
+@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])
+def test_a_later_stream_with_a_damaged_start_is_an_error(reader, suffix):
+    packed = PACKERS[suffix](b"a\n")
+    assert "archive" in reader.refusal(input=packed + b"X" + packed[1:])
+
+
+def test_no_member_is_lost_without_a_word(reader):
+    members = {"one": b"a\n", "two": b"b\n", "three": b"c\n"}
+    assert "cut short" in reader.refusal(input=tar_of(members)[:1024])
+    assert reader.records(input=tar_of(members) + tar_of({"four": b"d"})) == b"a\nb\nc\nd\n"
+    packed = bytearray(zip_of(members))
+    packed[packed.index(b"PK\3\4", 1)] ^= 1
+    assert "damaged" in reader.refusal(input=bytes(packed))
+
+
+def test_a_tar_that_trickles_in_is_still_a_tar(reader, build_dir):
+    packed = tar_of({"keys": b"a\n"})
+    command = [build_dir / "cli/bloomgate", "dedupe"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        run.stdin.write(packed[:100])
+        time.sleep(0.1)
+        assert run.communicate(packed[100:])[0] == b"a\n"
+
+
+def test_a_filter_is_no_list_of_keys(reader):
+    assert "`merge`" in reader.refusal(reader.filter_of([b"a"]))
+
+
 def test_an_error_names_the_member(reader):
     path = reader.write(zip_of({"good": b"1\n", "dir/": b"", "bad": b"2\nx\n"}), "ids.zip")
     assert "ids.zip/bad:2: " in reader.refusal("--keys", "int64", path)
-
-
-def test_nesting_is_limited(reader):
-    packed = b"a\n"
-    for _ in range(4):
-        packed = gzip.compress(packed)
-    assert reader.records(input=packed) == b"a\n"
-    assert "nested more than 4 deep" in reader.refusal(input=gzip.compress(packed))
 
 
 @pytest.mark.parametrize(

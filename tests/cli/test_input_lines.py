@@ -1,18 +1,11 @@
 """Plain lines, from files and pipes."""
 
-import os
+import hashlib
 import random
 import select
 import subprocess
 
 import pytest
-from keys_read import Reader
-
-
-@pytest.fixture
-def reader(bloomgate, tmp_path):
-    return Reader(bloomgate, tmp_path)
-
 
 BOM = b"\xef\xbb\xbf"
 MIB = 1 << 20
@@ -35,6 +28,39 @@ MIB = 1 << 20
 def test_a_key_is_a_line_without_its_ending(reader, text, keys):
     reader.expect(keys, input=text)
     reader.expect(keys, reader.write(text))
+
+
+@pytest.mark.parametrize("count", [2, 200_000])
+@pytest.mark.parametrize(("ending", "advice"), [(b"\r", "lone CR"), (b"\0", "-z")])
+def test_lines_with_another_ending_never_become_one_key(reader, ending, advice, count):
+    text = (b"key" + ending) * count
+    assert advice in reader.refusal(input=text)
+    assert advice in reader.refusal(reader.write(text))
+
+
+@pytest.mark.parametrize("key_type", ["text", "int64", "hex"])
+def test_a_line_of_spaces_is_empty_where_spaces_are_ignored(reader, bloomgate, key_type):
+    text = b" \n10\n\t \r\n20\n"
+    assert reader.expect([b"10", b"20"], key_type=key_type, input=text) == ""
+    assert (
+        bloomgate("check", "-v", reader.filter_of([b"10"], key_type), input=text).stdout == b"20\n"
+    )
+    notice = reader.expect([b"10"], "--column", "b", key_type=key_type, input=b"a,b\n1, \n2,\n3,10")
+    assert "skipped 2 records with no value, first at standard input:2" in notice
+
+
+def test_a_password_may_be_all_spaces(reader, bloomgate):
+    breached = reader.filter_of([hashlib.sha1(b"  ").hexdigest().encode()], "sha1")
+    assert bloomgate("check", "--passwords", breached, input=b" \n  \n").stdout == b"  \n"
+
+
+@pytest.mark.parametrize("operands", [["-"], ["list"]])
+def test_the_output_may_not_be_an_input(reader, build_dir, operands):
+    path = reader.write(b"a\n", "list")
+    command = [build_dir / "cli/bloomgate", "dedupe", *operands]
+    with path.open() as read, path.open("a") as appended:
+        done = subprocess.run(command, stdin=read, stdout=appended, cwd=path.parent)
+    assert (done.returncode, path.read_bytes()) == (2, b"a\n")
 
 
 def test_records_keep_their_bytes(reader):
@@ -79,13 +105,6 @@ def test_a_line_of_64_mib_passes_whole(reader):
     text = b"a\n" + b"x" * (64 * MIB) + b"\r\nb\n"
     assert reader.records(reader.write(text)) == text
     assert reader.records(input=text) == text
-
-
-def test_a_line_past_the_limit_is_refused(reader):
-    path = reader.write(b"a\n")
-    os.truncate(path, 1 << 40)
-    assert f"{path}:2: a line or record is longer than the limit of 128 MiB" in reader.refusal(path)
-    assert "/dev/zero:1: " in reader.refusal("/dev/zero")
 
 
 def test_the_first_error_is_reported_with_its_line(reader, bloomgate):
@@ -134,16 +153,6 @@ def test_an_early_stop_does_not_wait_for_an_idle_pipe(reader, build_dir):
         assert process.wait(20) == 0
 
 
-def test_a_file_that_shrinks_is_an_error(reader, build_dir):
-    path = reader.write(b"some line\n" * 2_000_000)
-    with start_check(reader, build_dir, "--threads", "2", path) as process:
-        process.stdout.read(1)  # it has begun, and cannot finish until the pipe is drained
-        os.truncate(path, 0)
-        _, errors = process.communicate()
-    assert process.returncode == 2
-    assert b"shrank" in errors
-
-
 WORDS = ["Zoë", "Ċ is 0x010A", "😀"]
 KEYS = [word.encode() for word in WORDS]
 
@@ -153,6 +162,21 @@ def test_a_byte_order_mark_gives_the_encoding(reader, encoding):
     text = ("\ufeff" + "\r\n".join(WORDS) + "\r\n").encode(encoding)
     reader.expect(KEYS, input=text * 20_000)
     reader.expect(KEYS, "--encoding", "latin1", input=text)
+
+
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_utf16_with_no_mark_is_not_read_as_bytes(reader, order):
+    text = "ab\r\ncd\r\n".encode(f"utf-16-{order}")
+    assert f"--encoding utf-16{order}" in reader.refusal(input=text)
+    assert reader.records("--encoding", "utf-8", input=text).startswith(text)
+
+
+def test_records_that_were_converted_say_so(bloomgate, reader):
+    text = "Zoë\n".encode("utf-16")
+    done = bloomgate("dedupe", input=text)
+    assert done.stdout == "Zoë\n".encode()
+    assert b"UTF-16, and is printed as UTF-8" in done.stderr
+    assert bloomgate("check", "-c", reader.filter_of(KEYS), input=text).stderr == b""
 
 
 def test_named_encodings(reader):

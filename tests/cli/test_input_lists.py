@@ -3,13 +3,6 @@
 import hashlib
 
 import pytest
-from keys_read import Reader
-
-
-@pytest.fixture
-def reader(bloomgate, tmp_path):
-    return Reader(bloomgate, tmp_path)
-
 
 BOM = b"\xef\xbb\xbf"
 HASHES = [hashlib.sha1(b"%d" % i).hexdigest().upper().encode() for i in range(4)]

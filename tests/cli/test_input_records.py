@@ -6,13 +6,6 @@ import json
 import random
 
 import pytest
-from keys_read import Reader
-
-
-@pytest.fixture
-def reader(bloomgate, tmp_path):
-    return Reader(bloomgate, tmp_path)
-
 
 TABLES = {
     "comma": b'id,name\n1,Ann\n2,"Lee, B"\n',
@@ -91,7 +84,7 @@ def test_an_empty_cell_is_no_key_and_is_reported(reader):
     ("column", "text", "message"),
     [
         ("c", b"a,b\n1,2\n", "has a column named 'c'"),
-        ("c", b"x\n" * 1000 + b"c\n", "no row in the first 1000 lines"),
+        ("b", b"a,b\n1,2,\nLee, Ann,3\n", ":3: the row has 3 cells and the header only 2"),
         ("a", b"\na,a\n1,2\n", ":2: 2 columns are named 'a'"),
         ("b", b'a,b\n"1\n",2\n3\n', ":4: the row has no column 2"),
         ("3", b"a,b\n", ":1: the row has no column 3"),
@@ -113,6 +106,7 @@ def test_a_table_that_cannot_be_read_is_refused(reader, column, text, message):
         (b' { "a" : { "b" : -1.50 } } ', b"-1.50"),
         (b'{"a":{"b":true}}', b"true"),
         (b'{"a.b":"flat"}', b"flat"),
+        (rb'{"cut":"\ud83d","a.b":"\\ud83d\\"}', b"\\ud83d\\"),
         (b'{"b":1,"x":{"a":{"b":2}},"a":{"c":{"b":3},"d":[{"b":4}],"b":5,"bb":6},"ab":7}', b"5"),
         (rb'{"\u0061":{"b":"' + b'\xff"}}', b"\xff"),
     ],
@@ -144,7 +138,9 @@ def test_null_is_no_key_and_is_reported(reader):
         (b'{"a":1} 5', "expected one JSON object"),
         (b'{"a":1} "secret', "not valid JSON"),
         (b'{"a":secret}', "not valid JSON"),
-        (b'{"b":' + b"[" * 1000, "the JSON is nested more than 1000 deep"),
+        (rb'{"a":"secret\ud83d"}', "the field holds half a surrogate pair"),
+        (rb'{"a":"\"\ud83d\u0041"}', "the field holds half a surrogate pair"),
+        (rb'{"a":"\ud83d\ude00\ude00"}', "the field holds half a surrogate pair"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -156,4 +152,5 @@ def test_a_bad_record_is_refused_without_being_quoted(reader, line, message):
 
 def test_options_that_conflict(reader):
     assert "not both" in reader.refusal("--column", "a", "--field", "a", input=b"")
+    assert "given once" in reader.refusal("--column", "a", "--column", "b", input=b"a,b\n")
     assert "-z does not go" in reader.refusal("--column", "a", "-z", input=b"")

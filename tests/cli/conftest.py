@@ -1,9 +1,11 @@
-"""Shows which keys an input gives: the same keys make the same filter file."""
-
 import itertools
+
+import pytest
 
 
 class Reader:
+    """Shows which keys an input gives: the same keys make the same filter file."""
+
     def __init__(self, bloomgate, folder):
         self.bloomgate = bloomgate
         self.folder = folder
@@ -44,3 +46,8 @@ class Reader:
     def records(self, *arguments, **run):
         """Every record that has a key, as `check` prints it."""
         return self.bloomgate("check", "-v", self.filter_of([b"\1"]), *arguments, **run).stdout
+
+
+@pytest.fixture
+def reader(bloomgate, tmp_path):
+    return Reader(bloomgate, tmp_path)

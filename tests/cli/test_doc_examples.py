@@ -1,0 +1,36 @@
+"""Runs the shell sessions in the command's pages, and compares their output with the page's."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def sessions(page):
+    for section in (DOCS / page).read_text().split("\n## "):
+        blocks = re.findall(r"```console\n(.*?)```", section, re.DOTALL)
+        assert section.count("```") == 2 * len(blocks), "an example that would not be run"
+        if blocks:
+            yield pytest.param("".join(blocks), id=f"{page}: {section.splitlines()[0]}")
+
+
+@pytest.mark.parametrize(
+    "session", [*sessions("cli.md"), *sessions("input.md"), *sessions("recipes.md")]
+)
+def test_example(session, build_dir, tmp_path):
+    steps = [step.split("\n", 1) for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]]
+    assert steps
+    for command, shown in steps:
+        printed = subprocess.check_output(
+            ["bash", "-o", "pipefail", "-c", command],
+            cwd=tmp_path,
+            env={**os.environ, "PATH": f"{build_dir / 'cli'}{os.pathsep}{os.environ['PATH']}"},
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert printed == shown, command
