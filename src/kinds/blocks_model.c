@@ -81,7 +81,8 @@ static bool lines_suffice(void *context, uint64_t lines) {
 
 static void keep_if_smaller(trial t, bg_shape *best) {
     uint64_t row = (uint64_t)t.slices * BG_LINE_BYTES;
-    uint64_t limit = (best->size ? best->size - 1 : BG_MAX_BYTES) / row;
+    /* A near tie goes to the earlier, faster shape, which keeps a rate of 0.1% on one line. */
+    uint64_t limit = (best->size ? best->size - 1 - best->size / 300 : BG_MAX_BYTES) / row;
     if (!limit || !lines_suffice(&t, limit))
         return;
     double textbook_bytes = (double)t.capacity * -log2(t.rate) / M_LN2 / 8;
