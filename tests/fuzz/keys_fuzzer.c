@@ -69,8 +69,7 @@ static bool try_key(bg_filter *filter, bg_key key) {
     bool present = false;
     require(bg_add_many(filter, &key, 1) == status);
     require(bg_may_contain_many(filter, &key, 1, &present) == status);
-    require(present == (status == BG_OK));
-    require(bg_may_contain(filter, key.data, key.size));
+    require(present && bg_may_contain(filter, key.data, key.size));
     if (status == BG_OK)
         require_canonical(filter, key, view_of(p.stored));
     free(p.stored.data);

@@ -90,8 +90,7 @@ static void test_and_add(run *r, subject *s) {
         return;
     for (size_t i = 0, taken = keys_taken(s, &b, status); i < taken; i++) {
         check_answer(r, s, b.ids[i], seen[i]);
-        if (!seen[i] || strcmp(info.kind, "cuckoo") != 0)
-            note_added(r, s, b.ids[i], 1);
+        note_added(r, s, b.ids[i], 1);
     }
 }
 
