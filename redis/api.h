@@ -171,16 +171,19 @@ typedef int redis_apply(redis_context *context, void *data, redis_string **error
     X(uint64_t, LoadUnsigned, redis_io *)                                                          \
     X(double, LoadDouble, redis_io *)                                                              \
     X(char *, LoadStringBuffer, redis_io *, size_t *size)                                          \
+    X(const redis_string *, GetKeyNameFromIO, redis_io *)                                          \
     X(int, IsIOError, redis_io *)                                                                  \
     X(void, LogIOError, redis_io *, const char *level, const char *format, ...)                    \
     X(void, EmitAOF, redis_io *, const char *command, const char *format, ...)                     \
     X(void, DigestAddStringBuffer, redis_digest *, const char *, size_t)                           \
     X(void, DigestEndSequence, redis_digest *)
 
-/* NULL in Redis 7.0. */
+/* NULL in servers that lack them. */
 #define REDIS_NEWER_CALLS(X)                                                                       \
     X(int, AddACLCategory, redis_context *, const char *)                                          \
-    X(int, SetCommandACLCategories, redis_command *, const char *)
+    X(int, SetCommandACLCategories, redis_command *, const char *)                                 \
+    X(unsigned, ClusterKeySlot, const redis_string *name)                                          \
+    X(int, ClusterCanAccessKeysInSlot, int slot)
 
 #define REDIS_DECLARE(result, name, ...) result (*name)(__VA_ARGS__); /* NOLINT(*-parentheses) */
 

@@ -120,9 +120,9 @@ static uint64_t room_in(const request *r, const bg_info *info) {
 /* Only a primary is believed: a wrong time would empty the window, or stop it. */
 static long long time_of_add(const request *r, long long given) {
     if (given == RUNNING_CLOCK || !is_replay(r->context))
-        return primary_time();
+        return time_with(r->value->clock_lead);
     if (redis.GetContextFlags(r->context) & REDIS_FROM_PRIMARY)
-        observe_primary_time(given);
+        r->value->clock_lead = observe_primary_time(given);
     return given;
 }
 

@@ -19,15 +19,6 @@ enum { FILTER_OVERHEAD = 32, LAYER_OVERHEAD = 64 };
 
 const char *bf_card(request *r) { return reply_count(r, r->value ? r->value->tallies.items : 0); }
 
-static uint64_t total_capacity(const bg_filter *filter, const bg_info *info) {
-    if (!(info->abilities & BG_CAN_GROW))
-        return info->capacity;
-    uint64_t capacity = 0;
-    for (size_t i = 0; i < info->tables; i++)
-        capacity += bg_describe_table(filter, i).capacity;
-    return capacity;
-}
-
 static void reply_field(const request *r, const bg_info *info, int field) {
     const uint64_t counts[FIELDS] = {
         [CAPACITY] = total_capacity(r->value->filter, info),

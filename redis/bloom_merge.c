@@ -4,6 +4,7 @@
 
 /* The sources may share items, so the bits say how many there are, within what the counts allow. */
 static const char *unite(const request *r, value *merged, const value *source) {
+    budget_for_command(r->context, 0);
     bg_status status = bg_union(merged->filter, source->filter);
     if (status != BG_OK)
         return status == BG_NO_MEMORY ? no_memory_error(r) : library_error(r);
@@ -38,7 +39,6 @@ const char *bf_merge(request *r) {
     value *merged = copy_value(first);
     if (!merged)
         return no_memory_error(r);
-    budget_for_command(r->context, 0);
     error = unite_sources(r, merged);
     if (error) {
         free_value(merged);

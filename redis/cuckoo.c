@@ -80,8 +80,18 @@ const char *cf_reserve(request *r) {
 
 /* ---- Adding ---- */
 
+static const char NO_MORE_TABLES[] = "Maximum expansions reached";
+
+static bool has_last_table(const request *r, const bg_info *info) {
+    return info->growth > 0 && info->tables >= (size_t)config.cf_max_tables &&
+           !is_replay(r->context);
+}
+
 static void reply_error(const request *r, bg_status status) {
-    const char *error = status == BG_NO_MEMORY ? "ERR Insufficient memory" : library_error(r);
+    bg_info info = bg_describe(r->value->filter);
+    const char *error = library_error(r);
+    if (status == BG_NO_MEMORY)
+        error = has_last_table(r, &info) ? NO_MORE_TABLES : "ERR Insufficient memory";
     redis.ReplyWithError(r->context, status == BG_FULL ? "Filter is full" : error);
 }
 
@@ -107,12 +117,13 @@ static const char *add(request *r, const settings *s, addition how, bool as_arra
     if (error)
         return error;
     bg_info info = bg_describe(r->value->filter);
-    if (info.growth > 0 && info.tables >= (size_t)config.cf_max_tables && !is_replay(r->context))
-        return "Maximum expansions reached";
+    bool cannot_grow = has_last_table(r, &info);
+    if (cannot_grow && info.total >= total_capacity(r->value->filter, &info))
+        return NO_MORE_TABLES;
 
     if (as_array)
         redis.ReplyWithArray(r->context, (long)r->words.count);
-    budget_for_command(r->context, info.bytes);
+    budget_for_command(r->context, cannot_grow ? UINT64_MAX : info.bytes);
     how.room = UINT64_MAX;
     word_list added = add_items(r, &how).changes;
     if (added.count > 0)

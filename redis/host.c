@@ -10,8 +10,12 @@ static struct budget {
 } budget;
 
 static long long pinned_time = RUNNING_CLOCK;
-static long long
-    primary_lead; /* too low by the replication lag, so a replica never forgets early */
+static long long clock_lead, observed_lead;
+
+void begin_command(long long lead) {
+    budget.policy = IF_POSSIBLE;
+    clock_lead = lead;
+}
 
 static bool replays(int flags) {
     int sources = REDIS_FROM_PRIMARY | REDIS_IS_LOADING;
@@ -31,9 +35,15 @@ void budget_for_command(redis_context *context, uint64_t held) {
     budget = replays(flags) ? (struct budget){.policy = AT_ANY_COST} : limited_budget(flags, held);
 }
 
-void budget_for_stored_value(void) {
+/* Redis completes an atomic slot migration without the keys that it failed to restore. */
+static bool is_being_imported(const redis_string *name) {
+    return name && redis.ClusterCanAccessKeysInSlot &&
+           !redis.ClusterCanAccessKeysInSlot((int)redis.ClusterKeySlot(name));
+}
+
+void budget_for_stored_value(const redis_string *name) {
     int flags = redis.GetContextFlags(NULL);
-    bool accepted_before = flags & (REDIS_IS_LOADING | REDIS_IS_REPLICA);
+    bool accepted_before = flags & (REDIS_IS_LOADING | REDIS_IS_REPLICA) || is_being_imported(name);
     budget = accepted_before ? (struct budget){.policy = IF_POSSIBLE} : limited_budget(flags, 0);
 }
 
@@ -57,13 +67,18 @@ void *allocate_in_budget(size_t size) {
     return budget.policy == IF_POSSIBLE ? redis.TryAlloc(size) : redis.Alloc(size);
 }
 
-long long primary_time(void) {
-    bool is_replica = redis.GetContextFlags(NULL) & REDIS_IS_REPLICA;
-    return redis.Milliseconds() + (is_replica ? primary_lead : 0);
+/* Times come from stored values too, so their arithmetic wraps. */
+long long observe_primary_time(long long milliseconds) {
+    observed_lead = (long long)((uint64_t)milliseconds - (uint64_t)redis.Milliseconds());
+    return observed_lead;
 }
 
-void observe_primary_time(long long milliseconds) {
-    primary_lead = milliseconds - redis.Milliseconds();
+long long assumed_lead(void) {
+    return redis.GetContextFlags(NULL) & REDIS_IS_REPLICA ? observed_lead : 0;
+}
+
+long long time_with(long long lead) {
+    return (long long)(((uint64_t)redis.Milliseconds() + (uint64_t)lead) & INT64_MAX);
 }
 
 void pin_clock(long long milliseconds) { pinned_time = milliseconds; }
@@ -80,7 +95,7 @@ static void release(void *unused, void *memory) {
 
 static uint64_t tell_time(void *unused) {
     (void)unused;
-    return (uint64_t)(pinned_time == RUNNING_CLOCK ? primary_time() : pinned_time);
+    return (uint64_t)(pinned_time == RUNNING_CLOCK ? time_with(clock_lead) : pinned_time);
 }
 
 bg_options host_options(void) {

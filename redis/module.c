@@ -1,6 +1,7 @@
 /* The entry point, the table of commands, and what happens around each of them. */
 #include "commands.h"
 #include "config.h"
+#include "host.h"
 #include "types.h"
 
 #include <stdio.h>
@@ -43,8 +44,8 @@ typedef struct command {
     X(BF,  add,         3, GROWS,      .run = bf_add, .check = need_filter_or_nothing)             \
     X(BF,  madd,       -3, GROWS,      .run = bf_madd, .check = need_filter_or_nothing)            \
     X(BF,  insert,     -4, GROWS,      .run = bf_insert, .check = need_filter_or_nothing)          \
-    X(BF,  exists,      3, READS_FAST, .run = look_up_one, .check = need_filter_or_nothing)        \
-    X(BF,  mexists,    -3, READS_FAST, .run = look_up_many, .check = need_filter_or_nothing)       \
+    X(BF,  exists,      3, READS_FAST, .run = look_up_one, .check = need_no_other_filter)          \
+    X(BF,  mexists,    -3, READS_FAST, .run = look_up_many, .check = need_no_other_filter)         \
     X(BF,  query,      -3, READS_FAST, .run = look_up_many, .check = need_filter)                  \
     X(BF,  card,        2, READS_FAST, .run = bf_card, .check = need_filter_or_nothing, FAST)      \
     X(BF,  info,       -2, READS_FAST, .run = bf_info, .check = need_filter, FAST)                 \
@@ -58,9 +59,9 @@ typedef struct command {
     X(CF,  addnx,       3, GROWS,      .run = cf_addnx, .check = need_filter_or_nothing)           \
     X(CF,  insert,     -4, GROWS,      .run = cf_insert, .check = need_filter_or_nothing)          \
     X(CF,  insertnx,   -4, GROWS,      .run = cf_insertnx, .check = need_filter_or_nothing)        \
-    X(CF,  exists,      3, READS_FAST, .run = look_up_one, .check = need_filter_or_nothing)        \
-    X(CF,  mexists,    -3, READS_FAST, .run = look_up_many, .check = need_filter_or_nothing)       \
-    X(CF,  count,       3, READS_FAST, .run = cf_count, .check = need_filter_or_nothing)           \
+    X(CF,  exists,      3, READS_FAST, .run = look_up_one, .check = need_no_other_filter)          \
+    X(CF,  mexists,    -3, READS_FAST, .run = look_up_many, .check = need_no_other_filter)         \
+    X(CF,  count,       3, READS_FAST, .run = cf_count, .check = need_no_other_filter)             \
     X(CF,  del,         3, SHRINKS,    .run = cf_del)                                              \
     X(CF,  compact,     2, READS_FAST, .run = cf_compact)                                          \
     X(CF,  info,        2, READS_FAST, .run = cf_info, .check = need_filter, FAST)                 \
@@ -113,6 +114,7 @@ static int run(const command *c, redis_context *context, redis_string **argv, in
         .key = redis.OpenKey(context, argv[1], writes(c) ? REDIS_READ | REDIS_WRITE : REDIS_READ),
     };
     r.value = value_in(r.key, c->family);
+    begin_command(r.value ? r.value->clock_lead : 0);
     const char *error = c->check ? c->check(&r) : NULL;
     if (!error)
         error = c->run(&r);

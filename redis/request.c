@@ -39,6 +39,13 @@ const char *need_filter_or_nothing(request *r) {
     return redis.KeyType(r->key) == REDIS_NO_KEY ? NULL : need_filter(r);
 }
 
+const char *need_no_other_filter(request *r) {
+    bool holds_filter = r->value;
+    for (family_id f = BF; !holds_filter && f < FAMILIES; f++)
+        holds_filter = value_in(r->key, f);
+    return holds_filter ? need_filter(r) : NULL;
+}
+
 const char *need_nothing(request *r) {
     if (redis.KeyType(r->key) == REDIS_NO_KEY)
         return NULL;

@@ -36,6 +36,10 @@ const char *need_filter(request *r);
 const char *need_filter_or_nothing(request *r);
 const char *need_nothing(request *r);
 
+/* Lookups take a key that holds no filter as empty. Another family's filter is still an error,
+ * since it may well hold the item. */
+const char *need_no_other_filter(request *r);
+
 /* Finds the filter in another key. */
 const char *find_source(request *r, redis_string *name, const value **source);
 

@@ -33,8 +33,7 @@ void store_value(redis_key *key, value *v) {
         redis.SetAbsExpire(key, expiry);
 }
 
-/* ---- The RDB: the header, the body's size, its chunks, and for a window the primary's time ----
- */
+/* ---- The RDB: the header, the body's size, its chunks, and a window's time and lead ---- */
 
 static bool tells_time(const value *v) {
     return v->filter && bg_describe(v->filter).window_seconds > 0;
@@ -45,12 +44,26 @@ static void save_chunk(void *io, uint64_t end, bg_key bytes) {
     redis.SaveStringBuffer(io, bytes.data, bytes.size);
 }
 
-static void save(redis_io *io, void *v) {
+static void save(redis_io *io, void *saved) {
+    const value *v = saved;
     dump_header(v, save_chunk, io);
     redis.SaveUnsigned(io, dump_size(v));
     dump_body(v, save_chunk, io);
-    if (tells_time(v))
-        redis.SaveUnsigned(io, (uint64_t)primary_time());
+    if (tells_time(v)) {
+        redis.SaveUnsigned(io, (uint64_t)time_with(v->clock_lead));
+        redis.SaveUnsigned(io, (uint64_t)v->clock_lead);
+    }
+}
+
+/* The time is of use only while it is fresh, and the lead only on the server that saved it. */
+static void load_clock(redis_io *io, value *v) {
+    long long saved_at = (long long)redis.LoadUnsigned(io);
+    long long lead = (long long)redis.LoadUnsigned(io);
+    int flags = redis.GetContextFlags(NULL);
+    if (flags & REDIS_IS_SYNCING)
+        v->clock_lead = observe_primary_time(saved_at);
+    else if (flags & REDIS_IS_LOADING)
+        v->clock_lead = lead;
 }
 
 static const char *load_string(redis_io *io, family_id family, value **v) {
@@ -71,11 +84,8 @@ static const char *load_ours(redis_io *io, family_id family, value **v) {
         reason = load_string(io, family, v);
     if (reason)
         return reason;
-    if (tells_time(*v)) {
-        uint64_t saved_at = redis.LoadUnsigned(io);
-        if (redis.GetContextFlags(NULL) & REDIS_IS_SYNCING)
-            observe_primary_time((long long)saved_at);
-    }
+    if (tells_time(*v))
+        load_clock(io, *v);
     return redis.IsIOError(io) || (*v)->dump.received != size ? DAMAGED : NULL;
 }
 
@@ -88,7 +98,7 @@ static void *load(redis_io *io, int encoding, family_id family, bool is_redisblo
                          name, encoding, encoding < known ? "older" : "newer", known);
         return NULL;
     }
-    budget_for_stored_value();
+    budget_for_stored_value(redis.GetKeyNameFromIO(io));
     value *v = NULL;
     const char *reason = (is_redisbloom ? redisbloom_load : load_ours)(io, family, &v);
     if (!reason)
@@ -148,8 +158,8 @@ static size_t effort_to_free(redis_string *name, const void *v) {
 }
 
 static void *copy(redis_string *from, redis_string *to, const void *v) {
-    (void)from, (void)to;
-    budget_for_stored_value();
+    (void)from;
+    budget_for_stored_value(to);
     return copy_value(v);
 }
 

@@ -1,12 +1,13 @@
 #include "value.h"
 
+#include "host.h"
 #include "load.h"
 
 #include <math.h>
 
 value *new_value(family_id family, bg_filter *filter) {
     value *v = redis.Alloc(sizeof *v);
-    *v = (value){.family = family, .filter = filter};
+    *v = (value){.family = family, .filter = filter, .clock_lead = assumed_lead()};
     return v;
 }
 
@@ -34,16 +35,26 @@ value *copy_value(const value *v) {
     value *copy = new_value(v->family, filter);
     copy->is_redisbloom = v->is_redisbloom;
     copy->tallies = v->tallies;
+    copy->clock_lead = v->clock_lead;
     return copy;
 }
 
 uint64_t value_bytes(const value *v) {
     /* The library's handle and list of tables, with the slack that aligns them. */
-    enum { HANDLE_BYTES = 256, BYTES_PER_TABLE = 144 };
+    enum { HANDLE_BYTES = 384, BYTES_PER_TABLE = 144 };
     if (!v->filter)
         return sizeof *v + v->dump.header_size + v->dump.body_size;
     bg_info info = bg_describe(v->filter);
     return sizeof *v + HANDLE_BYTES + info.tables * BYTES_PER_TABLE + info.bytes;
+}
+
+uint64_t total_capacity(const bg_filter *filter, const bg_info *info) {
+    if (!(info->abilities & BG_CAN_GROW))
+        return info->capacity;
+    uint64_t capacity = 0;
+    for (size_t i = 0; i < info->tables; i++)
+        capacity += bg_describe_table(filter, i).capacity;
+    return capacity;
 }
 
 uint64_t count_items(const bg_filter *filter) {

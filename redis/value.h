@@ -27,6 +27,7 @@ typedef struct value {
     bg_filter *filter;        /* NULL until the dump is whole */
     dump dump;                /* if it was loaded; the filter works on these bytes in place */
     tallies tallies;
+    long long clock_lead; /* a window's clock over this server's, so that it survives a failover */
 } value;
 
 /* Takes over `filter`, which may be NULL. */
@@ -39,6 +40,9 @@ void free_value(value *v);
 value *copy_value(const value *v);
 
 uint64_t value_bytes(const value *v);
+
+/* Of all its tables. */
+uint64_t total_capacity(const bg_filter *filter, const bg_info *info);
 
 /* The number of keys in a Bloom filter, estimated if its kind keeps no count. */
 uint64_t count_items(const bg_filter *filter);

@@ -9,7 +9,6 @@ import json
 import math
 import operator
 import os
-import secrets
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -42,7 +41,6 @@ class _Layout:
     """What the filter's own key stores, for all clients to agree on."""
 
     bloomgate: int
-    token: str  # in every shard's name, so that a filter made again shares none with the old one
     shards: int
     capacity: int
     fp_rate: float
@@ -67,6 +65,8 @@ class ShardedFilter:
     ) -> None:
         self._client = client
         self.name = name
+        if capacity is not None and 1 <= capacity < math.inf:
+            capacity = math.ceil(capacity)
         stored = client.get(name)
         if stored is None:
             if capacity is None:
@@ -105,39 +105,48 @@ class ShardedFilter:
 
     def delete(self) -> None:
         """Removes the filter from the servers."""
-        stored = self._client.get(self.name)
-        if stored is not None and _read_layout(self.name, stored) == self._layout:
+        self._on_shards(self._layout, "UNLINK")
+        if self._is_stored(self._layout):
             self._client.unlink(self.name)
-        self._remove_shards(self._layout)
 
     def __repr__(self) -> str:
         return f"<ShardedFilter {self.name!r}, {self.shards} shards>"
 
     def _create(self, layout: _Layout) -> Any:
-        """The layout is stored last, so no client opens a half-made filter. One racer wins."""
-        share = layout.capacity / layout.shards
-        capacity = math.ceil(share + 4 * math.sqrt(share))
-        pipeline = self._client.pipeline(transaction=False)
-        for shard in _shard_keys(self.name, layout):
-            pipeline.execute_command("BF.RESERVE", shard, layout.fp_rate, capacity, "EXPANSION", 2)
-        try:
-            pipeline.execute()
-        except Exception:
-            self._remove_shards(layout)
-            raise
-        ours = json.dumps(asdict(layout))
-        if self._client.set(self.name, ours, nx=True):
-            return ours
-        stored = self._client.get(self.name)
-        if _read_layout(self.name, stored) != layout:  # a SET that was retried finds its own value
-            self._remove_shards(layout)
-        return stored
+        """The layout is stored last, so no client opens a half-made filter. One racer wins.
 
-    def _remove_shards(self, layout: _Layout) -> None:
+        Shards that hold items have outlived their layout's key, and only that is made again.
+        """
+        failure = None
+        if not any(self._on_shards(layout, "BF.CARD")):
+            failure = self._reserve(layout)
+        if failure is None:
+            self._client.set(self.name, json.dumps(asdict(layout)), nx=True)
+        if not self._is_stored(layout):
+            self._on_shards(layout, "UNLINK")
+        if failure is not None:
+            raise failure
+        return self._client.get(self.name)
+
+    def _reserve(self, layout: _Layout) -> Exception | None:
+        """Makes the shards that no racer has made, and returns the first failure."""
+        share = layout.capacity / layout.shards
+        sizes = (layout.fp_rate, math.ceil(share + 4 * math.sqrt(share)), "EXPANSION", 2)
+        replies = self._on_shards(layout, "BF.RESERVE", *sizes, raise_on_error=False)
+        errors = (reply for reply in replies if isinstance(reply, Exception))
+        return next((error for error in errors if not str(error).endswith("item exists")), None)
+
+    def _is_stored(self, layout: _Layout) -> bool:
+        stored = self._client.get(self.name)
+        return stored is not None and _read_layout(self.name, stored) == layout
+
+    def _on_shards(
+        self, layout: _Layout, command: str, *arguments: object, raise_on_error: bool = True
+    ) -> Any:
         pipeline = self._client.pipeline(transaction=False)
         for shard in _shard_keys(self.name, layout):
-            pipeline.unlink(shard)
-        pipeline.execute()
+            pipeline.execute_command(command, shard, *arguments)
+        return pipeline.execute(raise_on_error=raise_on_error)
 
     def _route(self, items: Sequence[bytes]) -> list[tuple[str, list[int]]]:
         """For each command to send, its shard and the places of its items."""
@@ -179,8 +188,7 @@ def _plan(capacity: float, fp_rate: float, shards: int | None) -> _Layout:
         shards = max(_MIN_DEFAULT_SHARDS, math.ceil(capacity / _KEYS_PER_DEFAULT_SHARD))
     if not 1 <= shards <= _MAX_SHARDS:
         raise ValueError(f"a filter has from 1 to {_MAX_SHARDS} shards, not {shards}")
-    token = secrets.token_hex(6)
-    return _Layout(_VERSION, token, operator.index(shards), math.ceil(capacity), float(fp_rate))
+    return _Layout(_VERSION, operator.index(shards), math.ceil(capacity), float(fp_rate))
 
 
 def _read_layout(name: str, stored: Any) -> _Layout:
@@ -194,7 +202,9 @@ def _read_layout(name: str, stored: Any) -> _Layout:
 
 
 def _shard_keys(name: str, layout: _Layout) -> list[str]:
-    return [f"{name}:{layout.token}:{index}" for index in range(layout.shards)]
+    """Filters share shards only if they are alike, and can find them again from their sizes."""
+    token = blake2b(json.dumps(asdict(layout)).encode(), digest_size=6).hexdigest()
+    return [f"{name}:{token}:{index}" for index in range(layout.shards)]
 
 
 def _as_bytes(key: Key) -> bytes:

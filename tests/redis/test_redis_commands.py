@@ -19,6 +19,11 @@ REPLIES = [
     ("BF.EXISTS missing a", 0, False),
     ("BF.MEXISTS bf a b", [1, 0], [True, False]),
     ("BF.MEXISTS missing a b", [0, 0], [False, False]),
+    ("BF.EXISTS text a", 0, False),
+    ("BF.MEXISTS text a b", [0, 0], [False, False]),
+    ("CF.EXISTS text a", 0, False),
+    ("CF.MEXISTS text a b", [0, 0], [False, False]),
+    ("CF.COUNT text a", 0, 0),
     ("BF.QUERY bf a b", [1, 0], [True, False]),
     ("BF.CARD bf", 1, 1),
     ("BF.CARD missing", 0, 0),
@@ -144,7 +149,9 @@ ERRORS = {
     "BF.CARD text": WRONG_TYPE,
     "BF.MERGE bf text": WRONG_TYPE,
     "CF.ADD bf a": WRONG_TYPE,
-    "CF.COUNT text a": WRONG_TYPE,
+    "CF.MEXISTS bf a": WRONG_TYPE,
+    "CF.COUNT cms a": WRONG_TYPE,
+    "BF.QUERY text a": WRONG_TYPE,
     "CMS.QUERY bf a": WRONG_TYPE,
 }
 

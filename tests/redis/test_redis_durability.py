@@ -148,22 +148,44 @@ def test_a_replica_skips_what_the_primary_had_no_memory_for(start):
     assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
 
 
-@pytest.mark.parametrize("hours", [5, -5])
-def test_a_replica_keeps_the_primarys_time_for_windows(start, tmp_path, hours):
+@pytest.fixture(params=[5, -5], ids=["fast", "slow"])
+def start_skewed(request, start, tmp_path):
+    """Starts a server whose clock is five hours out."""
     source, library = Path(__file__).with_name("skewed_clock.c"), tmp_path / "clock.so"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
-    wrong_clock = {"LD_PRELOAD": str(library), "CLOCK_SKEW": str(hours * 3600)}
-    primary, early, late = start(), start(environment=wrong_clock), start(environment=wrong_clock)
+    skew = request.param * 3600
+    return lambda: start(environment={"LD_PRELOAD": str(library), "CLOCK_SKEW": str(skew)})
+
+
+def assert_keeps_time(node):
+    assert node("BF.EXISTS", "hour", "a") == 1
+    wait_until(lambda: node("BF.EXISTS", "brief", "a") == 0, seconds=5)
+
+
+def test_windows_keep_their_time_through_a_failover_and_a_restart(start, start_skewed):
+    primary, early, late = start(), start_skewed(), start_skewed()
     assert abs(int(early("TIME")[0]) - time.time()) > 4 * 3600
     follow(early, primary)
     primary("BF.INSERT", "hour", "WINDOW", 3600, "ITEMS", "a")
     primary("BF.INSERT", "brief", "WINDOW", 0.01, "ITEMS", "a")
+    primary("RESTORE", "hour", 0, primary("DUMP", "hour"), "REPLACE")
     follow(late, primary)
-    for replica in (early, late):
-        catch_up(replica, primary)
-        assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
-        assert replica("BF.EXISTS", "hour", "a") == 1
-        wait_until(lambda replica=replica: replica("BF.EXISTS", "brief", "a") == 0)
+    for node in (early, late):
+        catch_up(node, primary)
+        assert node("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
+        assert_keeps_time(node)
+
+        node("REPLICAOF", "NO", "ONE")
+        assert node("BF.MADD", "hour", "a", "b") == [0, 1]
+        assert node("BF.ADD", "brief", "a") == 1
+        assert_keeps_time(node)
+
+        node("COPY", "hour", "copy")
+        node("SAVE")
+        node.restart()
+        assert node("BF.MEXISTS", "copy", "a", "b") == [1, 1]
+        assert node("BF.ADD", "brief", "a") == 1
+        assert_keeps_time(node)
 
 
 def test_adds_that_were_answered_survive_kill_9(start):

@@ -152,6 +152,13 @@ def test_a_file_goes_into_a_key_and_comes_out(server, bloomgate, tmp_path, famil
         assert bloomgate("check", path, input=b"z\nitem:0\n").stdout == b"z\nitem:0\n"
 
 
+def test_addnx_stores_one_copy_in_a_counting_file_too(server, bloomgate, tmp_path):
+    bloomgate("build", "-o", tmp_path / "f", "--kind", "counting", "-n", "99", input=b"a\n")
+    upload(server, "CF", tmp_path / "f")
+    assert server("CF.INSERTNX", "k", "ITEMS", "a", "b", "b") == [0, 1, 0]
+    assert [server("CF.COUNT", "k", item) for item in "ab"] == [1, 1]
+
+
 def test_a_file_keeps_its_key_type(server, bloomgate, tmp_path):
     bloomgate("build", "-o", tmp_path / "f", "--keys", "hex", "-n", "99", input=b"C0FFEE\n")
     upload(server, "BF", tmp_path / "f")

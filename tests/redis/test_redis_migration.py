@@ -92,6 +92,7 @@ def test_its_keys_take_writes_and_replicate_them(start, redisbloom):
         assert all(primary(f"{known['type']}.MEXISTS", key, *words, *known["members"]))
     assert "ERR non scaling filter is full" in primary("BF.MADD", "fixed", *items(100))
     assert primary("BF.CARD", "fixed") == 500
+    assert "cannot merge" in primary("BF.MERGE", "fixed", "fixed")
     assert primary("CF.DEL", "cuckoo", words[0]) == 1
     item, count = next(iter(redisbloom["keys"]["sketch"]["estimates"].items()))
     assert primary("CMS.INCRBY", "sketch", item, 2) == [count + 2]

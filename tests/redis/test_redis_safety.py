@@ -178,6 +178,31 @@ def test_settings_have_their_defaults_and_take_effect(start, setting):
     assert "Maximum expansions reached" in [server("CF.ADD", "cf", i) for i in range(100)]
 
 
+def test_the_limit_on_tables_stops_growth_and_not_adds(start):
+    server = start(module_arguments="cf-max-expansions 2")
+    replies = server("CF.INSERT", "k", "CAPACITY", 100, "ITEMS", *items(101))
+    assert pairs(server("CF.INFO", "k"))["Number of filters"] == 2
+    replies += server("CF.INSERT", "k", "ITEMS", *items(1000)[101:])
+    assert 300 <= replies.index(-1) < 500
+    for command in ("CF.ADD k new", "CF.ADDNX k new", "CF.INSERT k ITEMS new"):
+        assert server(*command.split()) == "Maximum expansions reached"
+    assert all(server("CF.DEL", "k", item) for item in items(100))
+    assert server("CF.ADD", "k", "new") == 1
+    assert pairs(server("CF.INFO", "k"))["Number of filters"] == 2
+
+
+def test_the_size_limit_is_on_a_filter_and_not_on_passing_memory(start, bloomgate, tmp_path):
+    server = start(module_arguments="bf-max-filter-size 50000")
+    server("BF.RESERVE", "part", 0.01, 10_000)
+    assert server("BF.MERGE", "whole", *["part"] * 20) == "OK"
+
+    path, long_item = tmp_path / "f.bgf", b"x" * 20_000
+    bloomgate("build", "-o", path, "--keys", "text", input=long_item)
+    data = path.read_bytes()
+    load_chunks(server, "BF", "text", [(1, f"bgf:{len(data)}"), *split(data, 1000)])
+    assert [server("BF.EXISTS", "text", long_item) for _ in range(5)] == [1] * 5
+
+
 def test_settings_can_follow_the_modules_path(start, setting):
     server = start(module_arguments="ERROR_RATE 0.002 initial_size 5 cf-bucket-size 4")
     names = ("bf-error-rate", "bf-initial-size", "cf-bucket-size")

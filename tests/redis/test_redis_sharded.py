@@ -69,15 +69,33 @@ def test_a_missing_shard_is_an_error_and_stays_missing(client):
             use(items(100))
 
 
-def test_a_client_of_a_deleted_filter_cannot_reach_its_successor(client):
+def test_losing_the_filters_own_key_loses_no_item(client):
+    seen = ShardedFilter(client, "seen", 1000, shards=4)
+    seen.update(items(100))
+    client.delete("seen")
+    assert all(ShardedFilter(client, "seen", 1e3, shards=4).contains_many(items(100)))
+
+    client.delete("seen", seen.shard_keys[2])
+    again = ShardedFilter(client, "seen", 1000, shards=4)
+    with pytest.raises(MissingShardError):
+        again.contains_many(items(100))
+    again.delete()
+    assert client.dbsize() == 0
+
+
+def test_a_client_of_a_deleted_filter_cannot_reach_an_unlike_successor(client):
     old = ShardedFilter(client, "seen", 1000)
     old.delete()
     assert client.dbsize() == 0
-    new = ShardedFilter(client, "seen", 1000)
+    new = ShardedFilter(client, "seen", 1000, shards=3)
     with pytest.raises(MissingShardError):
         old.add("a")
     old.delete()
     assert ShardedFilter(client, "seen").shard_keys == new.shard_keys
+
+
+def test_a_capacity_need_not_be_whole(client):
+    assert ShardedFilter(client, "seen", 1000 / 3).capacity == 334
 
 
 def test_a_filter_that_cannot_be_made_leaves_nothing(client):
@@ -179,16 +197,20 @@ def test_on_a_cluster_through_a_resharding_and_a_failover(start):
 
 
 @pytest.mark.slow
-def test_valkey_migrates_whole_slots_whatever_the_takers_limit(start, flavour):
-    if flavour != "valkey-9":
-        pytest.skip("only Valkey has CLUSTER MIGRATESLOTS")
+def test_whole_slots_migrate_whatever_the_takers_limit(start, flavour, setting):
+    if flavour == "debian":
+        pytest.skip("Redis 7.0 migrates only key by key")
     cluster = Cluster(start)
     seen = ShardedFilter(cluster.connect(), "seen", 100_000)
     seen.update(items(50_000))
     giver, taker, _ = cluster.primaries()
-    taker("CONFIG", "SET", "bf.bf-max-filter-size", 1)
+    taker("CONFIG", "SET", setting("bf-max-filter-size"), 1)
     target, held = taker("CLUSTER", "MYID"), taker("DBSIZE")
-    assert giver("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", 0, 5000, "NODE", target) == "OK"
-    wait_until(lambda: "success" in str(taker("CLUSTER", "GETSLOTMIGRATIONS")))
+    if flavour == "valkey-9":
+        assert giver("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", 0, 5000, "NODE", target) == "OK"
+        wait_until(lambda: "success" in str(taker("CLUSTER", "GETSLOTMIGRATIONS")))
+    else:
+        taker("CLUSTER", "MIGRATION", "IMPORT", 0, 5000)
+        wait_until(lambda: "completed" in str(taker("CLUSTER", "MIGRATION", "STATUS", "ALL")))
     assert taker("DBSIZE") > held
     assert all(seen.contains_many(items(50_000)))
