@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from bloomgate import KINDS
+
 from tools import peers
 from tools.commands import ROOT, run
 
@@ -15,7 +17,6 @@ pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="they start from an x86 build"),
 ]
 
-KINDS = ["bloom", "classic", "partitioned", "scalable", "counting", "cuckoo", "window", "static", "count-min"]
 LIBRARIES = ["c6", "cmocka", "xxhash", "idn2", "md", "archive", "csv", "yajl", "lmdb", "sodium"]
 
 
