@@ -5,6 +5,7 @@
 #include "sizing.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const char *output;
 static bool force;
@@ -21,6 +22,15 @@ static bool needs_fit(const bg_options *options) {
     return !is_sized_by_error && !(plan.abilities & BG_CAN_GROW);
 }
 
+/* As when the download that feeds a nightly rebuild fails: every key would then be absent. */
+static void refuse_to_empty(const bg_filter *filter) {
+    struct stat old;
+    if (bg_describe(filter).capacity <= 1 && bg_measure(filter).estimated_keys == 0 &&
+        stat(output, &old) == 0 && old.st_size > 0)
+        die("the input has no keys, so %s was kept; use --force to replace it with an empty filter",
+            output);
+}
+
 static int run(arguments inputs) {
     if (!output)
         die("build needs -o FILTER, the file to write");
@@ -34,6 +44,8 @@ static int run(arguments inputs) {
 
     lock_filter(output);
     require_replaceable(output, force); /* again, as the input may have taken hours */
+    if (new_filter.fit && !force)
+        refuse_to_empty(filter);
     save_filter(filter, output);
     bg_free(filter);
     return EXIT_SUCCESS;
@@ -43,7 +55,9 @@ static const option_group options = {
     "Options",
     (const option[]){
         {"output", 'o', "FILTER", "Write the filter to this file", TEXT_OPTION(&output)},
-        {"force", 'f', NULL, "Go past the capacity, or overwrite a file that is not a filter",
+        {"force", 'f', NULL,
+         "Go past the capacity, overwrite a file that is not a filter, or replace a filter when "
+         "the input has no keys",
          FLAG_OPTION(&force)},
         {0},
     },

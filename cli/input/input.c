@@ -1,13 +1,12 @@
 /* The workers. Each chunk gets a ticket as it is taken, and its results are used when that ticket
  * has the turn. */
+#include "cores.h"
 #include "tally.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
     TEXT_IN_FLIGHT = 1 << 20,
@@ -44,16 +43,8 @@ typedef struct reader {
 } reader;
 
 unsigned input_threads(const input_options *options) {
-    long threads = options->threads;
-    if (threads == 0 || options->threads == BG_ALL_CORES) {
-        threads = sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef CPU_COUNT
-        cpu_set_t allowed;
-        if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-            threads = CPU_COUNT(&allowed);
-#endif
-    }
-    return threads < 1 ? 1 : threads > INPUT_MAX_THREADS ? INPUT_MAX_THREADS : (unsigned)threads;
+    unsigned threads = options->threads ? options->threads : count_cores();
+    return threads < INPUT_MAX_THREADS ? threads : INPUT_MAX_THREADS;
 }
 
 static size_t chunk_size_for(const input_options *options, unsigned threads) {
@@ -100,7 +91,7 @@ static void start_worker(reader *self) {
     worker *next = &self->workers[self->started];
     next->reader = self;
     next->chunk.batch.worker = self->started;
-    if (pthread_create(&next->thread, NULL, work, next) == 0)
+    if (start_thread(&next->thread, work, next))
         self->started++;
 }
 

@@ -56,6 +56,15 @@ def test_an_empty_input_makes_a_filter_that_holds_nothing(bloomgate, tmp_path):
     assert bloomgate("check", path, input=lines(0, 100), status=1).stdout == b""
 
 
+@pytest.mark.parametrize("options", ["", "--kind static", "--kind cuckoo", "--format dcso"])
+def test_an_input_that_failed_to_come_does_not_empty_a_filter(bloomgate, tmp_path, options):
+    path = build(bloomgate, tmp_path / "f", b"old\n", *options.split())
+    build(bloomgate, path, b"new\n", *options.split())
+    assert "no keys" in refusal_that_keeps(bloomgate, path, "build", "-o", path, *options.split())
+    build(bloomgate, path, b"", "--force", *options.split())
+    bloomgate("check", path, "-e", "new", status=1)
+
+
 @pytest.mark.parametrize(
     ("options", "field", "low", "high"),
     [
