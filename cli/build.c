@@ -12,8 +12,8 @@ static bool force;
 
 /* Whether the options leave the capacity to the input. */
 static bool needs_fit(const bg_options *options) {
-    if (options->capacity || options->bits || options->width ||
-        (options->memory && options->fp_rate > 0))
+    if (options->capacity || options->bits || options->width || options->depth ||
+        options->error > 0 || options->confidence > 0 || (options->memory && options->fp_rate > 0))
         return false;
     bg_info plan;
     if (!options->kind || bg_plan(options, &plan) != BG_OK)

@@ -152,7 +152,10 @@ block store_find(store *disk, uint64_t run, digest value) {
 }
 
 uint64_t store_next_run(store *disk, uint64_t run) {
-    return seek(disk, key_for(run + 1, 0), &run, &(MDB_val){0}) ? run : 0;
+    uint64_t next = 0;
+    if (seek(disk, key_for(run + 1, 0), &next, &(MDB_val){0}))
+        check(disk, next > run ? MDB_SUCCESS : MDB_CORRUPTED);
+    return next;
 }
 
 void store_drop_run(store *disk, uint64_t run) {

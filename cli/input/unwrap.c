@@ -21,6 +21,7 @@ static const struct signature {
     {BYTES("\x50\x2A\x4D\x18"), DECOMPRESS, ".zst"}, /* the skippable frame that pzstd writes */
     {BYTES("\xFD\x37zXZ\0"), DECOMPRESS, ".xz"},
     {BYTES("\x04\x22\x4D\x18"), DECOMPRESS, ".lz4"},
+    {BYTES("\x02\x21\x4C\x18"), DECOMPRESS, ".lz4"}, /* its legacy frame */
     {BYTES("BZh91AY&SY"), DECOMPRESS, ".bz2"},
     {BYTES("BZh9\x17rE8P\x90"), DECOMPRESS, ".bz2"}, /* of no text */
     {BYTES("PK\3\4"), UNZIP, ".zip"},
