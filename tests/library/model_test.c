@@ -1,7 +1,7 @@
 /* Seeded sequences of every operation, on every kind and kernel, against an exact multiset. */
 #include "model.h"
 
-enum { STEPS = 150, SEEDS = 3, MAX_BATCH = 600, MOST_CUCKOO_TABLES = 32 };
+enum { STEPS = 200, SEEDS = 5, MAX_BATCH = 600, MOST_CUCKOO_TABLES = 32 };
 
 /* ---- Batches, in any form ---- */
 
@@ -266,6 +266,7 @@ static const bg_options variants[] = {
     {.capacity = UNIVERSE, .fp_rate = 0.01},
     {.capacity = 60, .fp_rate = 0.2},
     {.capacity = 20, .fp_rate = 0.05, .growth = 1},
+    {.capacity = 30, .fp_rate = 0.9, .growth = 2}, /* keys look alike across tables */
     {.capacity = 20, .window_seconds = 1},
     {.bits = 1001, .hashes = 3},
     {.fit = true},
