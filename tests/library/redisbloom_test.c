@@ -221,11 +221,28 @@ TEST(damaged_images_are_refused_or_safe) {
     bg_free(sketch);
 }
 
+TEST(full_layers_have_a_fill_of_exactly_one) {
+    enum { FIXED = 20, LAYER = BF_HEADER - FIXED, TABLE = 144 };
+    image one = empty_bf(SCALING);
+    for (uint32_t layers = 1; layers <= 32; layers++) {
+        image bf = {.format = one.format};
+        put(&bf, 0, 8), put(&bf, layers, 4), put(&bf, SCALING, 4), put(&bf, 1, 4);
+        for (uint32_t i = 0; i < layers; i++, bf.size += LAYER)
+            memcpy(bf.bytes + bf.size, one.bytes + FIXED, LAYER);
+        memset(bf.bytes + bf.size, 0xff, layers * TABLE);
+        bf.size += layers * TABLE;
+        bg_filter *filter = load(bf);
+        assert_true(bg_measure(filter).fill == 1);
+        bg_free(filter);
+    }
+}
+
 RUN_TESTS(cmocka_unit_test(hello_lands_where_redisbloom_puts_it),
           cmocka_unit_test(a_batch_grows_a_bloom_filter_as_single_adds_do),
           cmocka_unit_test(a_full_filter_refuses_new_keys_and_loses_none),
           cmocka_unit_test(removing_after_growth_loses_no_other_key),
           cmocka_unit_test(one_repeated_key_cannot_take_all_memory),
           cmocka_unit_test(sketches_saturate_and_sum),
+          cmocka_unit_test(full_layers_have_a_fill_of_exactly_one),
           cmocka_unit_test(older_encodings_are_refused_by_name),
           cmocka_unit_test(damaged_images_are_refused_or_safe))

@@ -154,13 +154,13 @@ static double rate_at(const bg_filter *filter, double keys) {
 
 static bg_stats measure(const bg_filter *filter) {
     bg_stats stats = {0};
-    double bytes = (double)bg_table_bytes(filter);
     for (size_t i = 0; i < filter->table_count; i++) {
         bg_stats layer = bg_flat_measure(filter, &filter->tables[i]);
-        stats.fill += layer.fill * (double)filter->tables[i].shape.size / bytes;
+        stats.fill += layer.fill * (double)filter->tables[i].shape.size;
         stats.estimated_keys += layer.estimated_keys;
         stats.current_fp_rate += (1 - stats.current_fp_rate) * layer.current_fp_rate;
     }
+    stats.fill /= (double)bg_table_bytes(filter);
     return stats;
 }
 
