@@ -101,7 +101,7 @@ static void check_and_delete(uint8_t name) {
     config.max_filter_bytes = 16 * limit;
     require_lasting(&(redis_string){{&name, 1}});
     const value *held = key->value;
-    budget_for_stored_value();
+    budget_for_command(NULL, 0);
     if (held->filter)
         exercise(held->filter);
     config.max_filter_bytes = limit;
