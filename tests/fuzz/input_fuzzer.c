@@ -175,8 +175,7 @@ void make_seeds(void) {
         "{\"key\": \"a\\u00e9\\ud83d\\n\", \"a\": {\"key\": 7.0e1}}\n",
         "{\"b\": [1, {}], \"a.key\": true, \"key\": null}\n",
         "! list\n0.0.0.0 a.example b.example\n||c.example^\n@@d\nhttp://e.example/f\n",
-        "5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8:3\r\n5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD9:"
-        "0\n",
+        "5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8:3\r\n",
     };
     for (size_t i = 0; i < LENGTH(texts); i++)
         for (size_t list = 0; list < LENGTH(lists); list++)

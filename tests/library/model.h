@@ -65,7 +65,9 @@ static inline void record(run *r, uint64_t value) {
 static inline void replace_filter(subject *s, bg_filter *filter, model contents) {
     bg_free(s->filter);
     free(s->borrowed);
-    *s = (subject){filter, NULL, contents};
+    s->filter = filter;
+    s->borrowed = NULL;
+    s->model = contents;
 }
 
 static inline void set_times(history *key, uint64_t times) {
