@@ -1,0 +1,103 @@
+/* The files in tests/pinned open, and give the same answers, in every release and on every kernel.
+ * pin.py there describes answers.txt. If this fails, mend the library: the files never change. */
+#include "support.h"
+
+#include <inttypes.h>
+
+enum { MEMBERS = 40, MAX_KEYS = 256, MAX_LINE = 1024 };
+
+typedef struct row {
+    char file[64], digits[MAX_KEYS + 1];
+    uint64_t clock;
+} row;
+
+static const char *pinned_path(const char *prefix, const char *name, const char *suffix) {
+    static char path[4096];
+    int folder = (int)(strrchr(__FILE__, '/') - (const char *)__FILE__);
+    snprintf(path, sizeof path, "%.*s/../pinned/%s%s%s", folder, __FILE__, prefix, name, suffix);
+    return path;
+}
+
+static FILE *open_text(const char *prefix, const char *name) {
+    FILE *file = fopen(pinned_path(prefix, name, ".txt"), "r");
+    require(file, "cannot open %s", pinned_path(prefix, name, ".txt"));
+    return file;
+}
+
+static bool read_row(FILE *answers, row *r) {
+    return fscanf(answers, "%63s %" SCNu64 " %256s", r->file, &r->clock, r->digits) == 3;
+}
+
+static uint64_t tell_time(void *r) { return ((const row *)r)->clock; }
+
+static bg_filter *open_pinned(row *r, const char *kernel) {
+    bg_filter *filter;
+    bg_options options = {.kernel = kernel, .clock = tell_time, .clock_context = r};
+    assert_ok(bg_open(pinned_path("", r->file, ""), &options, &filter));
+    return filter;
+}
+
+static size_t read_keys(const char *type, bg_key keys[MAX_KEYS]) {
+    static char lines[MAX_KEYS][MAX_LINE];
+    FILE *file = open_text("keys/", type);
+    size_t count = 0;
+    for (; count < MAX_KEYS && fgets(lines[count], MAX_LINE, file); count++)
+        keys[count] = (bg_key){lines[count], strcspn(lines[count], "\n")};
+    fclose(file);
+    return count;
+}
+
+static void assert_answers(const bg_filter *filter, const row *r) {
+    bg_info info = bg_describe(filter);
+    bg_key keys[MAX_KEYS];
+    bool present[MAX_KEYS];
+    char digits[MAX_KEYS + 1] = "";
+    size_t count = read_keys(info.keys, keys);
+    assert_ok(bg_may_contain_many(filter, keys, count, present));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t times = present[i];
+        if (info.abilities & BG_CAN_COUNT)
+            assert_ok(bg_count(filter, keys[i].data, keys[i].size, &times));
+        assert_int_equal(present[i], times > 0);
+        assert_int_equal(present[i], bg_may_contain(filter, keys[i].data, keys[i].size));
+        assert_true(present[i] || i >= MEMBERS || info.window_seconds > 0);
+        digits[i] = "0123456789abcdef"[times < 15 ? times : 15];
+    }
+    require(strcmp(digits, r->digits) == 0, "%s answers otherwise on %s", r->file, info.kernel);
+}
+
+TEST(pinned_files_answer_as_they_always_have) {
+    FILE *answers = open_text("", "answers");
+    for (row r; read_row(answers, &r);) {
+        for (size_t i = 0; bg_kernel_name(i); i++) {
+            bg_filter *filter = open_pinned(&r, bg_kernel_name(i));
+            assert_answers(filter, &r);
+            bg_free(filter);
+        }
+    }
+    assert_true(feof(answers));
+    fclose(answers);
+}
+
+static void assert_pinned(const char *name) {
+    FILE *answers = open_text("", "answers");
+    bool found = false;
+    for (row r; !found && read_row(answers, &r);) {
+        bg_filter *filter = open_pinned(&r, NULL);
+        bg_info info = bg_describe(filter);
+        found = strcmp(info.kind, name) == 0 || strcmp(info.keys, name) == 0;
+        bg_free(filter);
+    }
+    fclose(answers);
+    require(found, "no pinned file has %s: add a recipe to tests/pinned/pin.py", name);
+}
+
+TEST(every_kind_and_key_type_is_pinned) {
+    for (size_t i = 0; bg_kind_name(i); i++)
+        assert_pinned(bg_kind_name(i));
+    for (size_t i = 0; bg_key_type_name(i); i++)
+        assert_pinned(bg_key_type_name(i));
+}
+
+RUN_TESTS(cmocka_unit_test(pinned_files_answer_as_they_always_have),
+          cmocka_unit_test(every_kind_and_key_type_is_pinned))

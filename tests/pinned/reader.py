@@ -1,0 +1,233 @@
+"""A reader of .bgf files that follows docs/format.md and docs/format-kinds.md, and shares no code
+with the library. It takes every key type but `url`, and only plain ASCII names for `domain`."""
+
+import struct
+from collections import namedtuple
+
+from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
+
+MAGIC = bytes.fromhex("894247460d0a1a0a")
+GOLDEN = 0x9E3779B97F4A7C15
+MASK = 2**64 - 1
+STRETCH = 2**20
+WIDE, SUBDOMAINS = 4, 8
+
+Table = namedtuple("Table", "size cells cell_bits probes capacity total extra0 extra1 data")
+
+
+def mix(x):
+    x &= MASK
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 & MASK
+    x = (x ^ x >> 27) * 0x94D049BB133111EB & MASK
+    return x ^ x >> 31
+
+
+def reduce(x, n):
+    return (x & MASK) * n >> 64
+
+
+def number(data, offset, size=8):
+    return int.from_bytes(data[offset : offset + size], "little")
+
+
+class Hash:
+    def __init__(self, key, seed, wide):
+        first, second = number(key, 0), 0
+        if len(key) != 8:
+            first = xxh3_64_intdigest(key, seed)
+            second = xxh3_128_intdigest(key, ~seed & MASK) >> 64 if wide else 0
+        self.low = mix(first + mix(second) + mix(seed + GOLDEN))
+        self.high = self.low ^ second
+
+    def draw(self, n):
+        return mix(self.high + n * GOLDEN) if n else self.low
+
+
+# What one table says of a key: whether it is present, or how many times.
+
+
+def lanes_of_line(table, slices, index, value):
+    lines = table.size // 64 // slices
+    return struct.unpack_from("<8Q", table.data, 64 * (index * lines + reduce(value, lines)))
+
+
+def bloom(table, key):
+    width = table.cell_bits // 64
+    slices = table.probes // width
+    for s in range(slices):
+        lanes = lanes_of_line(table, slices, s, key.draw(s))
+        product = key.draw(s) * GOLDEN & MASK
+        bits = product ^ product >> 32
+        start = width * reduce(product, 8 // width)
+        if not all(lanes[i] >> (bits >> 8 * i & 63) & 1 for i in range(start, start + width)):
+            return False
+    return True
+
+
+def has_bits(table, bits):
+    return all(table.data[bit // 8] >> bit % 8 & 1 for bit in bits)
+
+
+def classic(table, key):
+    return has_bits(table, (reduce(key.draw(n), table.cells) for n in range(table.probes)))
+
+
+def partitioned(table, key):
+    part = table.cells // table.probes
+    return has_bits(table, (n * part + reduce(key.draw(n), part) for n in range(table.probes)))
+
+
+def counting(table, key):
+    slices = table.probes // 8
+    return min(
+        lane >> 4 * (key.draw(s) >> 4 * i & 15) & 15
+        for s in range(slices)
+        for i, lane in enumerate(lanes_of_line(table, slices, s, key.draw(s)))
+    )
+
+
+def copies_in_bucket(table, bucket, fingerprint):
+    k = table.cell_bits // 8 - 8
+    start = bucket * (8 + k)
+    rests = number(table.data, start + 8, k)
+    slots = [(table.data[start + i], rests >> k * i & 2**k - 1) for i in range(8)]
+    return sum(
+        tag if rest == 0 and tag >= 2 else 1
+        for slot, (tag, rest) in zip(slots, [*slots[1:], (0, 0)], strict=True)
+        if slot == fingerprint
+    )
+
+
+def cuckoo(table, key):
+    k, buckets, s = table.cell_bits // 8 - 8, table.cells, table.extra1
+    tag = 1 + ((key.low & 0xFFFF) * 255 >> 16)
+    d = key.high * GOLDEN & MASK | 2
+    rest = (d + ((~d & MASK) >> k) & MASK) >> 64 - k
+    first = reduce(key.low, buckets)
+    t = tag * GOLDEN & MASK
+    pivot = (((t ^ t >> 32) * GOLDEN & MASK) >> 43) * buckets >> 21
+    second = ((pivot | 2 ** (s + 1) - 1) - first) % buckets ^ pivot & 2**s - 1
+    return sum(copies_in_bucket(table, bucket, (tag, rest)) for bucket in (first, second))
+
+
+def static(table, key):
+    shards, r = table.extra0, table.cell_bits
+    blocks_at = -(-8 * shards // 64) * 64
+    word = number(table.data, 8 * reduce(key.low, shards))
+    span, first_block = word >> 3 & 2**24 - 1, word >> 27
+    f = key.high * GOLDEN & MASK
+    m = mix((key.low + word & MASK) ^ f)
+    start = 64 * first_block + ((m >> 32) * (64 * span + 1) >> 32)
+    picks = m * GOLDEN & MASK | 1
+    xor = 0
+    for j in range(r):
+        at = blocks_at + 8 * (start // 64 * r + j)
+        slots = (number(table.data, at) | number(table.data, at + 8 * r) << 64) >> start % 64
+        xor |= (slots & picks).bit_count() % 2 << j
+    return table.total > 0 and xor == f >> 64 - r
+
+
+def count_min(table, key):
+    width = table.cells // table.probes
+    columns = (
+        reduce((key.high if r % 2 else key.low) * (mix(r * GOLDEN) | 1), width)
+        for r in range(table.probes)
+    )
+    return min(number(table.data, 4 * (r * width + c), 4) for r, c in enumerate(columns))
+
+
+# For each kind: how to ask a table, and how the tables' answers combine.
+KINDS = {
+    "bloom": (bloom, any),
+    "classic": (classic, any),
+    "partitioned": (partitioned, any),
+    "scalable": (bloom, any),
+    "window": (bloom, any),
+    "static": (static, any),
+    "counting": (counting, sum),
+    "cuckoo": (cuckoo, sum),
+    "count-min": (count_min, sum),
+}
+
+
+def integer(key):
+    return (int(key) & MASK).to_bytes(8, "little")
+
+
+def from_hex(key):
+    return bytes.fromhex(key.decode().split(":")[0].removeprefix("0x"))
+
+
+PREPARE = {
+    "bytes": bytes,
+    "text": lambda key: key.strip().lower(),
+    "int32": integer,
+    "int64": integer,
+    "hex": from_hex,
+    "utf16": lambda key: key.decode().encode("utf-16le"),
+    "sha1": from_hex,
+    "ntlm": from_hex,
+}
+
+
+def domain_tries(key, subdomains):
+    name = key.lower().removeprefix(b"*.").removesuffix(b".")
+    labels = name.split(b".")
+    covering = [b"." + b".".join(labels[i:]) for i in range(len(labels))]
+    return covering if subdomains else [name, *covering]
+
+
+def expect(condition, fault):
+    if not condition:
+        raise ValueError(fault)
+
+
+class Filter:
+    def __init__(self, file):
+        expect(file[:8] == MAGIC, "not a filter")
+        expect(number(file, 8, 4) == 1, "unknown version")
+        expect(number(file, 120) == xxh3_64_intdigest(file[:120]), "damaged header")
+        self.flags, self.seed = number(file, 12, 4), number(file, 64)
+        self.kind, self.keys = (file[at : at + 16].rstrip(b"\0").decode() for at in (16, 32))
+        self.extra = struct.unpack_from("<4Q", file, 72)
+        expect(self.kind in KINDS and self.flags < 16, "from a later release")
+        self.tables = []
+        self.check_stretches(file, self.read_tables(file))
+
+    def read_tables(self, file):
+        at = end_of_shapes = 128 + 64 * number(file, 104)
+        checksum = 0
+        for start in range(128, end_of_shapes, 64):
+            checksum = xxh3_64_intdigest(file[start : start + 64], checksum)
+            shape = struct.unpack_from("<8Q", file, start)
+            self.tables.append(Table(*shape, file[at : at + shape[0]]))
+            at += shape[0]
+        expect(checksum == number(file, 112), "damaged shapes")
+        return at
+
+    def check_stretches(self, file, at):
+        seed = number(file, 120)
+        for table in self.tables:
+            for start in range(0, len(table.data), STRETCH):
+                seed = seed + 1 & MASK
+                checksum = xxh3_64_intdigest(table.data[start : start + STRETCH], seed)
+                expect(checksum == number(file, at), "damaged data")
+                at += 8
+        expect(at == len(file), "wrong length")
+
+    def live_tables(self, milliseconds):
+        length, last = self.extra[:2]
+        if self.kind != "window" or length == 0 or milliseconds // length <= last:
+            return self.tables
+        return [self.tables[last % 2]] if milliseconds // length == last + 1 else []
+
+    def answer(self, key, milliseconds=0):
+        """0 if the key is absent; otherwise its count, or 1 in a kind that does not count."""
+        if self.keys == "domain":
+            tries = domain_tries(key, self.flags & SUBDOMAINS)
+        else:
+            tries = [PREPARE[self.keys](key)]
+        ask, combine = KINDS[self.kind]
+        hashes = (Hash(tried, self.seed, self.flags & WIDE) for tried in tries)
+        tables = self.live_tables(milliseconds)
+        return max(int(combine(ask(table, h) for table in tables)) for h in hashes)

@@ -1,0 +1,42 @@
+"""The format pages are enough to write a reader from: reader.py answers as the library does."""
+
+import time
+
+import pin
+import pytest
+from reader import Filter
+
+ROWS = [line.split() for line in (pin.HERE / "answers.txt").read_text().splitlines()]
+
+
+def answers_of(path, milliseconds):
+    read = Filter(path.read_bytes())
+    return [read.answer(key, milliseconds) for key in pin.keys_of(read.keys)]
+
+
+@pytest.mark.parametrize(
+    ("file", "clock", "digits"),
+    [pytest.param(*row, id=row[0]) for row in ROWS if row[0] != "url.bgf"],
+)
+def test_the_reader_gives_the_pinned_answers(file, clock, digits):
+    assert pin.as_digits(answers_of(pin.HERE / file, int(clock))) == digits
+
+
+@pytest.mark.parametrize("name", [name for name in pin.RECIPES if name != "url"])
+def test_the_reader_reads_what_is_written_today(name, build_dir, tmp_path):
+    command, path = build_dir / "cli" / "bloomgate", tmp_path / "fresh.bgf"
+    pin.build(command, name, path)
+    answers = answers_of(path, int(time.time() * 1000))
+    assert answers == pin.ask(command, path, pin.keys_of(pin.key_type_of(name)))
+    assert all(answers[: pin.MEMBERS])
+
+
+def test_checksums_run_through_the_stretches_of_every_table(bloomgate, tmp_path):
+    path = tmp_path / "large.bgf"
+    bloomgate("build", "-o", path, "--kind", "window", "-n", "1M", input=b"key\n")
+    file = bytearray(path.read_bytes())
+    assert [table.size > 2**20 for table in Filter(bytes(file)).tables] == [True, True]
+    assert Filter(bytes(file)).answer(b"key") == 1
+    file[-100] ^= 1
+    with pytest.raises(ValueError, match="damaged data"):
+        Filter(bytes(file))
