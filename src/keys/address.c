@@ -110,13 +110,6 @@ static void respell_if_ipv4(bg_host *host) {
 
 /* ---- Names ---- */
 
-static bool is_ascii(const bg_host *host) {
-    uint8_t all = 0;
-    for (size_t i = 0; i < host->size; i++)
-        all |= (uint8_t)host->text[i];
-    return all < 0x80;
-}
-
 /* Leaves the host as it is if it is no international name. */
 static bg_status to_punycode(bg_host *host) {
     host->text[host->size] = '\0';
@@ -145,8 +138,25 @@ static void tidy_name(bg_host *host) {
     host->text[host->size] = '\0';
 }
 
-static bool is_name_byte(uint8_t c) {
-    return bg_is_letter(c) | bg_is_digit(c) | (c == '-') | (c == '_') | (c == '.');
+/* Puts 16 bytes in lower case. False if no name may hold one of them, or two dots meet. */
+static bool lower_16_name_bytes(uint8_t *bytes) {
+    bg_u8x16 text, next;
+    memcpy(&text, bytes, sizeof text);
+    memcpy(&next, bytes + 1, sizeof next);
+    bg_u8x16 is_letter = (bg_u8x16)((text | 0x20) - 'a' < 26), lowered = text | (is_letter & 0x20);
+    memcpy(bytes, &lowered, sizeof lowered);
+    return bg_all_lanes(is_letter | (bg_u8x16)((text - '0' < 10) | (text == '-') | (text == '_') |
+                                               ((text == '.') & (next != '.'))));
+}
+
+static bool labels_fit(bg_key name) {
+    while (name.size > MAX_LABEL) {
+        size_t label = bg_find_byte(name, '.');
+        if (label > MAX_LABEL)
+            return false;
+        name = bg_from(name, label + 1);
+    }
+    return true;
 }
 
 /* Copies a well-formed ASCII name, which most are, and says whether this was one. */
@@ -154,15 +164,12 @@ static bool copy_plain_name(bg_key text, bg_host *host) {
     text.size -= text.size > 0 && bg_byte(text, text.size - 1) == '.';
     if (text.size == 0 || text.size > BG_MAX_NAME)
         return false;
-    bool valid = true;
-    size_t label = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t c = bg_byte(text, i);
-        valid &= is_name_byte(c) & (c == '.' ? label > 0 : label < MAX_LABEL);
-        label = c == '.' ? 0 : label + 1;
-        host->text[i] = (char)bg_lower(c);
-    }
-    if (!valid || label == 0)
+    uint8_t *name = memmove(host->text, text.data, text.size);
+    memset(name + text.size, 'a', sizeof(bg_u8x16));
+    bool valid = bg_byte(text, 0) != '.' && bg_byte(text, text.size - 1) != '.' && labels_fit(text);
+    for (size_t at = 0; at < text.size; at += sizeof(bg_u8x16))
+        valid &= lower_16_name_bytes(name + at);
+    if (!valid)
         return false;
     host->size = text.size;
     host->text[host->size] = '\0';
@@ -178,7 +185,7 @@ bg_status bg_canonical_host(bg_key text, bg_host *host) {
     if (bg_has_byte(text, ':') || bg_starts_with(text, "["))
         return canonical_ipv6(text, host);
     host->size = bg_unescape(text, (uint8_t *)host->text);
-    if (!is_ascii(host))
+    if (!bg_is_ascii((bg_key){host->text, host->size}))
         BG_TRY(to_punycode(host));
     tidy_name(host);
     respell_if_ipv4(host);

@@ -9,6 +9,13 @@ typedef uint8_t bg_u8x16 __attribute__((vector_size(16)));
 typedef uint16_t bg_u16x8 __attribute__((vector_size(16)));
 typedef uint8_t bg_u8x8 __attribute__((vector_size(8)));
 
+/* Whether a comparison held in every lane. */
+BG_INLINE bool bg_all_lanes(bg_u8x16 held) {
+    uint64_t halves[2];
+    memcpy(halves, &held, sizeof halves);
+    return (halves[0] & halves[1]) == UINT64_MAX;
+}
+
 BG_INLINE bool bg_decode_16_digits(const uint8_t *digits, uint8_t *bytes) {
     bg_u8x16 text;
     memcpy(&text, digits, sizeof text);
@@ -17,11 +24,7 @@ BG_INLINE bool bg_decode_16_digits(const uint8_t *digits, uint8_t *bytes) {
     bg_u16x8 pairs = (bg_u16x8)((text & 15) + (is_letter & 9));
     bg_u8x8 decoded = __builtin_convertvector(pairs << 4 | pairs >> 8, bg_u8x8);
     memcpy(bytes, &decoded, sizeof decoded);
-
-    bg_u8x16 valid = is_digit | is_letter;
-    uint64_t halves[2];
-    memcpy(halves, &valid, sizeof halves);
-    return (halves[0] & halves[1]) == UINT64_MAX;
+    return bg_all_lanes(is_digit | is_letter);
 }
 
 /* Writes `size` bytes from twice as many digits of either case. False if any is not a digit. */

@@ -15,8 +15,16 @@ static bool is_comment(bg_key line) {
            bg_starts_with(line, "[adblock");
 }
 
+/* Whether any of eight bytes is below '!'. */
+static bool may_have_space(uint64_t bytes) {
+    const uint64_t each_byte = UINT64_MAX / 255;
+    return (bytes - each_byte * '!') & ~bytes & each_byte * 0x80;
+}
+
 static bg_key take_word(bg_key *line) {
     size_t size = 0;
+    while (size + 8 <= line->size && !may_have_space(bg_load64(bg_from(*line, size).data)))
+        size += 8;
     while (size < line->size && !bg_is_space(bg_byte(*line, size)))
         size++;
     bg_key word = bg_before(*line, size);

@@ -4,19 +4,34 @@
 #include "keys/scratch.h"
 #include "keys/slice.h"
 
+/* False unless the next eight bytes are digits. Neighbours join into pairs, fours and the whole. */
+static bool read_8_digits(bg_key text, uint64_t *value) {
+    const uint64_t each_byte = UINT64_MAX / 255;
+    uint64_t digits = bg_load64(text.data) ^ each_byte * '0';
+    uint64_t pairs = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t fours = (pairs * 100 + (pairs >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (uint32_t)(fours * 10000 + (fours >> 32));
+    return ((digits | (digits + each_byte * 6)) & each_byte * 0xf0) == 0;
+}
+
 static bg_status parse_integer(bg_key text, unsigned width, uint64_t *value) {
     bool negative = bg_skip(&text, "-");
     if (!negative)
         bg_skip(&text, "+");
-    if (text.size == 0 || !bg_only_digits(text))
-        return bg_fail(BG_BAD_KEY, "not a decimal integer");
 
     uint64_t magnitude = 0;
-    bool overflow = false;
-    for (size_t i = 0; i < text.size; i++) {
-        overflow |= __builtin_mul_overflow(magnitude, 10, &magnitude);
-        overflow |= __builtin_add_overflow(magnitude, bg_byte(text, i) - '0', &magnitude);
+    bool valid = text.size > 0, overflow = false;
+    for (; text.size % 8; text = bg_from(text, 1)) {
+        valid &= bg_is_digit(bg_byte(text, 0));
+        magnitude = magnitude * 10 + bg_byte(text, 0) - '0';
     }
+    for (uint64_t eight = 0; text.size > 0; text = bg_from(text, 8)) {
+        valid &= read_8_digits(text, &eight);
+        overflow |= __builtin_mul_overflow(magnitude, 100000000, &magnitude);
+        overflow |= __builtin_add_overflow(magnitude, eight, &magnitude);
+    }
+    if (!valid)
+        return bg_fail(BG_BAD_KEY, "not a decimal integer");
     /* The integer calls take unsigned values, so int64 does too. */
     uint64_t most = width == 4 ? INT32_MAX : UINT64_MAX;
     uint64_t most_negative = UINT64_C(1) << (8 * width - 1);

@@ -62,6 +62,13 @@ static inline bool bg_equals(bg_key text, const char *word) {
     return text.size == strlen(word) && bg_starts_with(text, word);
 }
 
+static inline bool bg_is_ascii(bg_key text) {
+    uint8_t all = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all |= bg_byte(text, i);
+    return all < 0x80;
+}
+
 static inline bool bg_only_digits(bg_key text) {
     for (size_t i = 0; i < text.size; i++)
         if (!bg_is_digit(bg_byte(text, i)))

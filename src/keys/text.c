@@ -48,7 +48,12 @@ static uint8_t *put_unit(uint8_t *out, int32_t unit) {
 }
 
 /* Returns the end of the output, or NULL. */
-static uint8_t *to_utf16(bg_key text, uint8_t *out) {
+static uint8_t *to_utf16(bg_key text, uint8_t *restrict out) {
+    if (bg_is_ascii(text)) {
+        for (size_t i = 0; i < text.size; i++)
+            out = put_unit(out, bg_byte(text, i));
+        return out;
+    }
     while (text.size > 0) {
         int32_t point = take_code_point(&text);
         if (point == ILL_FORMED)

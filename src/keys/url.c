@@ -23,10 +23,26 @@ static bg_key drop_tabs_and_newlines(bg_key text, uint8_t *out) {
     return (bg_key){out, size};
 }
 
+static bool needs_escape(uint8_t c) { return (c <= ' ') | (c >= 0x7f) | (c == '#') | (c == '%'); }
+
+/* Most URLs have nothing to drop, unescape or escape. */
+static bool is_plain(bg_key text) {
+    uint8_t any = 0;
+    for (size_t i = 0; i < text.size; i++)
+        any |= needs_escape(bg_byte(text, i));
+    return !any;
+}
+
+typedef uint8_t *writer(bg_key text, uint8_t *out);
+
+static uint8_t *copy(bg_key text, uint8_t *out) {
+    return (uint8_t *)memcpy(out, text.data, text.size) + text.size;
+}
+
 static uint8_t *escape(bg_key text, uint8_t *out) {
     for (size_t i = 0; i < text.size; i++) {
         uint8_t c = bg_byte(text, i);
-        if (c > ' ' && c < 0x7f && c != '#' && c != '%') {
+        if (!needs_escape(c)) {
             *out++ = c;
         } else {
             *out = '%';
@@ -38,7 +54,7 @@ static uint8_t *escape(bg_key text, uint8_t *out) {
 }
 
 /* Resolves "." and "..", and merges runs of slashes. */
-static uint8_t *write_path(bg_key path, uint8_t *root) {
+static uint8_t *write_path(bg_key path, writer *put, uint8_t *root) {
     uint8_t *out = root;
     *out++ = '/';
     bg_skip(&path, "\\"); /* one that ended the host stands for a slash */
@@ -51,7 +67,7 @@ static uint8_t *write_path(bg_key path, uint8_t *root) {
             while (out[-1] != '/')
                 out--;
         } else if (segment.size > 0 && !bg_equals(segment, ".")) {
-            out = escape(segment, out);
+            out = put(segment, out);
             if (is_folder)
                 *out++ = '/';
         }
@@ -65,20 +81,22 @@ static size_t room_for(bg_key url) { return url.size + 3 * (url.size + BG_MAX_NA
 
 /* The URL is split before it is unescaped, so that an escaped "/" or "@" cannot move the host. */
 static bg_status canonicalise(bg_key text, uint8_t *room, canonical_url *url) {
+    bool plain = is_plain(text);
     bg_url_parts parts;
-    if (!bg_split_url(drop_tabs_and_newlines(text, room), &parts))
+    if (!bg_split_url(plain ? text : drop_tabs_and_newlines(text, room), &parts))
         return bg_fail(BG_BAD_KEY, "not a URL: it has no host, or its port is not a number");
     bg_host host;
     /* Without a scheme, only a well-formed host tells a URL from any other text. */
     bool is_url = parts.has_scheme || bg_has_byte(parts.host, '%');
     BG_TRY(is_url ? bg_canonical_host(parts.host, &host) : bg_canonical_name(parts.host, &host));
-    bg_key rest = {room, bg_unescape(parts.rest, room)};
+    bg_key rest = plain ? parts.rest : (bg_key){room, bg_unescape(parts.rest, room)};
     size_t question_mark = bg_find_byte(rest, '?');
 
+    writer *put = plain ? copy : escape;
     uint8_t *start = room + text.size;
-    uint8_t *path = escape((bg_key){host.text, host.size}, start);
-    uint8_t *query = write_path(bg_before(rest, question_mark), path);
-    uint8_t *end = escape(bg_from(rest, question_mark), query);
+    uint8_t *path = put((bg_key){host.text, host.size}, start);
+    uint8_t *query = write_path(bg_before(rest, question_mark), put, path);
+    uint8_t *end = put(bg_from(rest, question_mark), query);
     *url = (canonical_url){.text = {start, (size_t)(end - start)},
                            .path = (size_t)(path - start),
                            .query = (size_t)(query - start),

@@ -43,6 +43,23 @@ TEST(int64_agrees_with_the_integer_calls) {
     bg_free(filter);
 }
 
+TEST(int64_takes_only_digits_at_every_place) {
+    bg_filter *filter = filter_of("int64");
+    for (size_t size = 3; size <= 19; size++) {
+        for (size_t trial = 256; trial < (size - 1) * 256; trial++) {
+            char digits[] = "9182736450918273645";
+            digits[trial / 256] = (char)trial;
+            digits[size] = '\0';
+            const shown *keys = prepared(filter, (bg_key){digits, size}, false);
+            assert_int_equal(keys->status == BG_OK, isdigit((uint8_t)trial) != 0);
+            uint64_t value = strtoull(digits, NULL, 10);
+            if (keys->status == BG_OK)
+                assert_memory_equal(keys->text, &value, sizeof value);
+        }
+    }
+    bg_free(filter);
+}
+
 TEST(int32_keeps_to_its_range) {
     bg_filter *filter = filter_of("int32");
     assert_stored_bytes(filter, "-2147483648", "\0\0\0\x80\xff\xff\xff\xff");
@@ -167,6 +184,7 @@ TEST(whatever_is_added_is_found) {
 
 RUN_TESTS(cmocka_unit_test(text_ignores_outer_space_and_ascii_case),
           cmocka_unit_test(int64_agrees_with_the_integer_calls),
+          cmocka_unit_test(int64_takes_only_digits_at_every_place),
           cmocka_unit_test(int32_keeps_to_its_range),
           cmocka_unit_test(hex_takes_only_digits_at_every_place),
           cmocka_unit_test(utf16_is_little_endian_with_surrogate_pairs),
