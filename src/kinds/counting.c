@@ -8,8 +8,6 @@
 
 enum { LANE_COUNTERS = 16, LINE_COUNTERS = 128, MAX_SLICES = 16 };
 
-static const uint64_t LOW_BITS = UINT64_C(0x1111111111111111); /* of each counter in a lane */
-
 static uint64_t slices_of(const bg_shape *shape) { return shape->probes / BG_COUNTER_LANES; }
 
 static uint64_t slice_lines(const bg_shape *shape) {
@@ -84,12 +82,6 @@ static bool is_valid(const bg_filter *filter) {
            shape->cell_bits == right.cell_bits && shape->probes == right.probes;
 }
 
-/* The low bit of each counter that is not zero. */
-static uint64_t in_use(uint64_t counters) {
-    counters |= counters >> 2;
-    return (counters | counters >> 1) & LOW_BITS;
-}
-
 static bg_stats measure(const bg_filter *filter) {
     const bg_shape *shape = &filter->tables->shape;
     const uint8_t *lane = filter->tables->data;
@@ -100,7 +92,8 @@ static bg_stats measure(const bg_filter *filter) {
         for (uint64_t line = 0; line < lines; line++) {
             uint64_t ways = 1;
             for (int i = 0; i < BG_COUNTER_LANES; i++, lane += sizeof(uint64_t)) {
-                unsigned in_lane = (unsigned)__builtin_popcountll(in_use(bg_load64(lane)));
+                unsigned in_lane =
+                    (unsigned)__builtin_popcountll(bg_counters_in_use(bg_load64(lane)));
                 used += in_lane;
                 ways *= in_lane;
             }
@@ -132,8 +125,8 @@ static const bg_counting_loops *loops(const bg_filter *filter) {
 }
 
 /* Runs a loop over one slice, which meanwhile prefetches for the next stage. */
-static void visit_slice(const bg_filter *filter, bg_counter_loop *loop, uint64_t slice,
-                        bg_hashes keys, uint32_t *counters) {
+static size_t visit_slice(const bg_filter *filter, bg_counter_loop *loop, uint64_t slice,
+                          bg_hashes keys, uint32_t *counters) {
     const bg_table *table = filter->tables;
     uint64_t lines = slice_lines(&table->shape), drawn[BG_STAGE], drawn_next[BG_STAGE];
     bg_visit visit = {table->data + slice * lines * BG_LINE_BYTES, lines, BG_COUNTER_LANES,
@@ -146,13 +139,13 @@ static void visit_slice(const bg_filter *filter, bg_counter_loop *loop, uint64_t
             visit.upcoming_count = keys.next->count;
         }
     }
-    loop(&visit, counters);
+    return loop(&visit, counters);
 }
 
 /* Turns to false the answers for keys that have a counter at zero. */
 static void rule_out(const uint32_t *counters, size_t count, bool *answers) {
     for (size_t i = 0; i < count; i++)
-        answers[i] &= (uint32_t)in_use(counters[i]) == (uint32_t)LOW_BITS;
+        answers[i] &= bg_all_in_use(counters[i]);
 }
 
 static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
@@ -191,27 +184,28 @@ static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
     return BG_OK;
 }
 
-/* Key by key, since one remove can make the next key absent. */
+/* One remove can make the next key absent, so each slice stops at the first key that it lacks. The
+ * slices before it then take back the keys from there on. */
 static bg_status remove_keys(bg_filter *filter, bg_hashes keys) {
     bg_shape *shape = &filter->tables->shape;
-    bool present[BG_STAGE];
-    if (bg_is_cold(shape->size))
-        may_contain(filter, keys, present); /* only to fetch all their lines at once */
-    for (size_t i = 0; i < keys.count; i++) {
-        bg_hashes key = {keys.low + i, keys.high + i, 1};
-        may_contain(filter, key, present);
-        if (!present[0] || shape->total == 0)
-            return bg_fail_at(bg_fail(BG_ABSENT, "a key to remove is not in the filter"), i);
-        for (uint64_t slice = 0; slice < slices_of(shape); slice++)
-            visit_slice(filter, loops(filter)->lower, slice, key, NULL);
-        shape->total--;
+    size_t wanted = keys.count;
+    keys.count = bg_min(keys.count, shape->total);
+    for (uint64_t slice = 0; slice < slices_of(shape); slice++) {
+        size_t done = visit_slice(filter, loops(filter)->lower, slice, keys, NULL);
+        bg_hashes undone = {keys.low + done, keys.high + done, keys.count - done};
+        for (uint64_t earlier = 0; undone.count && earlier < slice; earlier++)
+            visit_slice(filter, loops(filter)->raise, earlier, undone, NULL);
+        keys.count = done;
     }
+    shape->total -= keys.count;
+    if (keys.count < wanted)
+        return bg_fail_at(bg_fail(BG_ABSENT, "a key to remove is not in the filter"), keys.count);
     return BG_OK;
 }
 
 /* Adds sixteen pairs of counters at once. The top bits are added apart, so that no carry spills. */
 static uint64_t add_lanes(uint64_t a, uint64_t b) {
-    uint64_t tops = LOW_BITS << 3, low_sum = (a & ~tops) + (b & ~tops);
+    uint64_t tops = BG_COUNTER_LOW_BITS << 3, low_sum = (a & ~tops) + (b & ~tops);
     uint64_t overflows = ((a & b) | ((a | b) & low_sum)) & tops;
     return low_sum | ((a | b) & tops) | (overflows >> 3) * BG_STUCK_COUNTER;
 }

@@ -131,6 +131,10 @@ static void drop_present(const bg_filter *filter, const bg_table *layer, unclaim
     bool present[BG_STAGE];
     size_t count = rest->count;
     bg_blocks_may_contain(filter, layer, (bg_hashes){rest->low, rest->high, count}, present);
+    if (count == 1) {
+        rest->count = !present[0];
+        return;
+    }
     const bool *first = memchr(present, true, count);
     if (!first)
         return;

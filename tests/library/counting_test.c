@@ -43,6 +43,32 @@ TEST(removing_half_leaves_the_filter_of_the_other_half) {
     }
 }
 
+TEST(a_batch_of_removes_stops_at_the_first_absent_key) {
+    enum { KEYS = 300 };
+    uint64_t keys[RANGE_STEP];
+    for (size_t i = 0; i < LENGTH(RATES); i++) {
+        /* Overfull, so that an absent key often passes the first slice and fails a later one. */
+        bg_filter *filter = counting(KEYS / 2, RATES[i]), *singly = counting(KEYS / 2, RATES[i]);
+        for (size_t stop = 0; stop < KEYS; stop++) {
+            assert_ok(bg_clear(filter));
+            assert_ok(bg_clear(singly));
+            add_range(filter, 0, KEYS);
+            add_range(singly, 0, KEYS);
+            fill_range(keys, 0, KEYS);
+            size_t done = 0;
+            for (keys[stop] = KEYS + stop; done < KEYS && bg_may_contain_u64(singly, keys[done]);)
+                assert_ok(remove_key(singly, keys[done++]));
+            assert_int_equal(bg_remove_many_u64(filter, keys, KEYS),
+                             done < KEYS ? BG_ABSENT : BG_OK);
+            if (done < KEYS)
+                assert_int_equal(bg_last_error()->key_index, done);
+            assert_same_file(filter, singly);
+        }
+        bg_free(singly);
+        bg_free(filter);
+    }
+}
+
 TEST(counts_rise_to_15_and_stay) {
     for (size_t i = 0; i < LENGTH(RATES); i++) {
         bg_filter *filter = counting(1000, RATES[i]);
@@ -132,6 +158,7 @@ TEST(a_union_equals_adding_both_for_every_pair_of_counts) {
 
 RUN_TESTS(cmocka_unit_test(takes_at_most_48_bits_a_key),
           cmocka_unit_test(removing_half_leaves_the_filter_of_the_other_half),
+          cmocka_unit_test(a_batch_of_removes_stops_at_the_first_absent_key),
           cmocka_unit_test(counts_rise_to_15_and_stay),
           cmocka_unit_test(one_key_added_and_removed_300_times_leaves_the_others),
           cmocka_unit_test(counts_are_never_too_low_under_churn),

@@ -23,27 +23,31 @@ BG_INLINE uint32_t step_counters(uint8_t *line, uint64_t value, int step) {
     return (uint32_t)(all[0] | all[1] | all[2] | all[3]);
 }
 
-BG_INLINE void step_all_counters(bg_visit visit, int step, uint32_t *counters) {
+BG_INLINE size_t step_all_counters(bg_visit visit, int step, uint32_t *counters) {
     for (size_t i = 0; i < visit.count; i++) {
         if (i < visit.upcoming_count)
             __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[i]));
         uint64_t value = visit.values[i];
-        uint32_t old = step_counters(line_of(visit.slice, visit.lines, value), value, step);
+        uint8_t *line = line_of(visit.slice, visit.lines, value);
+        if (step < 0 && !bg_all_in_use(step_counters(line, value, 0)))
+            return i;
+        uint32_t old = step_counters(line, value, step);
         if (counters)
             counters[i] = old;
     }
+    return visit.count;
 }
 
-static void read_counters(const bg_visit *visit, uint32_t *counters) {
-    step_all_counters(*visit, 0, counters);
+static size_t read_counters(const bg_visit *visit, uint32_t *counters) {
+    return step_all_counters(*visit, 0, counters);
 }
 
-static void raise_counters(const bg_visit *visit, uint32_t *counters) {
-    step_all_counters(*visit, 1, counters);
+static size_t raise_counters(const bg_visit *visit, uint32_t *counters) {
+    return step_all_counters(*visit, 1, counters);
 }
 
-static void lower_counters(const bg_visit *visit, uint32_t *counters) {
-    step_all_counters(*visit, -1, counters);
+static size_t lower_counters(const bg_visit *visit, uint32_t *counters) {
+    return step_all_counters(*visit, -1, counters);
 }
 
 static const bg_counting_loops counting_loops = {read_counters, raise_counters, lower_counters};
