@@ -181,19 +181,12 @@ class Filter(_core.Handle):
         state = size if info.finished else "collecting keys"
         return f"<{name} kind={info.kind!r}, keys={info.keys!r}{form}, {state}>"
 
-    def _review(self) -> None:
-        """Warn if past capacity, or else say after how many more adds to be called again.
-
-        Measuring reads the whole filter, so the adds in between are in proportion to its size.
-        """
-        info, stats = self.info, self.stats()
-        if not stats.over_capacity:
-            room = info.capacity - min(stats.estimated_keys, info.capacity)
-            self._adds_to_review = int(max(room, info.capacity / 8, info.bytes / 64))
-            return
+    def _warn(self, current_fp_rate: float) -> None:
+        """The extension calls this once it finds the filter past its capacity."""
+        info = self.info
         warnings.warn(
             f"the filter is past its capacity of {info.capacity:,}. It keeps every key, but its "
-            f"false positive rate is now {stats.current_fp_rate:.2g}, not {info.fp_rate:.2g}. "
+            f"false positive rate is now {current_fp_rate:.2g}, not {info.fp_rate:.2g}. "
             "Give it a larger capacity, or none so that it grows",
             CapacityWarning,
             stacklevel=_caller_level(),

@@ -3,8 +3,7 @@
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Container
 from typing import Any, TypeVar, cast
 
 from bloomgate.records import Key
@@ -43,18 +42,25 @@ class Gate:
 
     def __call__(self, function: Function) -> Function:
         find_key = self._key or _first_argument(function)
+        misses = self._raises or ()
 
         def call(*args: Any, **kwargs: Any) -> Any:
             if self._rules_out(find_key(*args, **kwargs)):
                 return self._default
-            with self._counting_raised_misses():
+            try:
                 return self._count_miss(function(*args, **kwargs))
+            except misses:
+                self._count_false_alarm()
+                raise
 
         async def call_async(*args: Any, **kwargs: Any) -> Any:
             if self._rules_out(find_key(*args, **kwargs)):
                 return self._default
-            with self._counting_raised_misses():
+            try:
                 return self._count_miss(await function(*args, **kwargs))
+            except misses:
+                self._count_false_alarm()
+                raise
 
         gated = call_async if inspect.iscoroutinefunction(function) else call
         functools.update_wrapper(gated, function)
@@ -76,20 +82,13 @@ class Gate:
     def _count_miss(self, result: object) -> object:
         # Only like types are compared: an array's == gives no bool.
         is_default = type(result) is type(self._default) and bool(result == self._default)
-        self._count_false_alarm(is_default and not self._raises)
+        if is_default and not self._raises:
+            self._count_false_alarm()
         return result
 
-    @contextmanager
-    def _counting_raised_misses(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self._count_false_alarm(self._raises is not None and isinstance(error, self._raises))
-            raise
-
-    def _count_false_alarm(self, missed: bool) -> None:
+    def _count_false_alarm(self) -> None:
         with self._counting:
-            self.false_alarms += missed
+            self.false_alarms += 1
 
 
 def _first_argument(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,5 +1,7 @@
 #include "handle.h"
 
+#include <math.h>
+
 bool await_turn(handle *self, use purpose) {
     return wait_for_turn(&self->turns, purpose) ||
            refuse(PyExc_RuntimeError, "this process was forked while a thread changed the filter");
@@ -57,10 +59,35 @@ bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms) {
     return true;
 }
 
+bool measure_filter(handle *self, bg_stats *stats) {
+    enum { MOST_BYTES_WITH_GIL = 1 << 20 };
+    if (!await_work(self, READING))
+        return false;
+    bool is_large = bg_describe(self->filter).bytes > MOST_BYTES_WITH_GIL;
+    PyThreadState *thread = is_large ? begin_work(self, READING) : NULL;
+    *stats = bg_measure(self->filter);
+    if (thread)
+        end_work(self, thread);
+    return true;
+}
+
+/* Measuring reads the whole filter, so the adds in between are in proportion to its size. */
+static long long adds_between_reviews(bg_info info, bg_stats stats) {
+    double room = (double)info.capacity - stats.estimated_keys;
+    return (long long)fmax(room, (double)Py_MAX(info.capacity / 8, info.bytes / 64));
+}
+
 bool review_load(handle *self) {
     /* Until the review sets a new count, no other thread starts one. */
     self->adds_to_review = NEVER;
-    PyObject *result = PyObject_CallMethod((PyObject *)self, "_review", NULL);
+    bg_stats stats;
+    if (!measure_filter(self, &stats))
+        return false;
+    if (!stats.over_capacity) {
+        self->adds_to_review = adds_between_reviews(bg_describe(self->filter), stats);
+        return true;
+    }
+    PyObject *result = PyObject_CallMethod((PyObject *)self, "_warn", "d", stats.current_fp_rate);
     Py_XDECREF(result);
     return result != NULL;
 }

@@ -11,7 +11,7 @@ typedef struct handle {
     bool collecting;          /* it waits for bg_finish */
     bool takes_any_key;       /* it is open and finished, and no lookup can fail */
     unsigned doubtful_forms;  /* the bg_key_form flags that its file may hold no keys in */
-    long long adds_to_review; /* left until Filter._review looks at the load */
+    long long adds_to_review; /* left until review_load looks at the load */
 } handle;
 
 #define NEVER LLONG_MAX
@@ -46,6 +46,8 @@ static inline void end_work(handle *self, PyThreadState *thread) {
 
 /* Gives the handle this filter, or none, in place of the one that it had. */
 bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms);
+
+bool measure_filter(handle *self, bg_stats *stats);
 
 /* Call after adding keys, once no turn is held. False if the warning was turned into an error. */
 bool review_load(handle *self);

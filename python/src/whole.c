@@ -148,15 +148,8 @@ PyObject *handle_describe(handle *self, PyObject *Py_UNUSED(unused)) {
 }
 
 PyObject *handle_measure(handle *self, PyObject *Py_UNUSED(unused)) {
-    enum { MOST_BYTES_WITH_GIL = 1 << 20 };
-    if (!await_work(self, READING))
-        return NULL;
     bg_stats stats;
-    if (bg_describe(self->filter).bytes <= MOST_BYTES_WITH_GIL)
-        stats = bg_measure(self->filter);
-    else
-        WORK(self, READING, stats = bg_measure(self->filter));
-    return stats_dict(&stats);
+    return measure_filter(self, &stats) ? stats_dict(&stats) : NULL;
 }
 
 PyObject *handle_rate_at(handle *self, PyObject *keys) {
