@@ -91,14 +91,22 @@ static int compare(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+static bool has(const bg_filter *filter, operation op) {
+    static const unsigned needs[OPERATIONS] = {
+        [COUNT] = BG_CAN_COUNT, [REMOVE] = BG_CAN_REMOVE, [TEST_AND_ADD] = BG_CAN_ADD};
+    return (bg_describe(filter).abilities & needs[op]) == needs[op];
+}
+
 /* Each round takes other keys where there are enough, so that it finds none of them in the cache.
- * Removes are undone, so that the load stays the same. */
+ * A kind that removes gets as many adds as removes, so that the load stays the same. */
 static double time_rounds(bg_filter *filter, operation op, uint64_t total, bool singly) {
     static uint64_t next;
     double samples[ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
         next = next + 2 * (uint64_t)SAMPLE <= total ? next + SAMPLE : 0;
         size_t count = choose_keys(next, total / 10);
+        if (op == TEST_AND_ADD && has(filter, REMOVE))
+            check(in_batch(filter, REMOVE, count));
         samples[round] = time_sample(filter, op, count, singly);
         if (op == REMOVE)
             check(in_batch(filter, ADD, count));
@@ -116,12 +124,6 @@ static double fill(bg_filter *filter, uint64_t first, uint64_t end, bool singly)
         done += count;
     }
     return elapsed / (double)(end - first);
-}
-
-static bool has(const bg_filter *filter, operation op) {
-    static const unsigned needs[OPERATIONS] = {
-        [COUNT] = BG_CAN_COUNT, [REMOVE] = BG_CAN_REMOVE, [TEST_AND_ADD] = BG_CAN_ADD};
-    return (bg_describe(filter).abilities & needs[op]) == needs[op];
 }
 
 int main(int argc, char **argv) {

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-
 import shlex
 import tempfile
 import time

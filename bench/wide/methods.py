@@ -70,6 +70,10 @@ def function(key: str) -> str:
     return key
 
 
+TOOLS = {"Filter": Filter, "plan": plan, "pickle": pickle, "pc": pc}
+TOOLS |= {"write_durably": write_durably, "function": function}
+
+
 def key_names(count: int) -> dict[str, Any]:
     words = [f"user{i}@example.org" for i in range(count)]
     names = {"words": words, "key": words[0], "s": set(words), "counter": Counter(words[:10])}
@@ -91,11 +95,11 @@ def whole_names(count: int, folder: str) -> dict[str, Any]:
         full.update(np.arange(start, min(start + 10_000_000, count)))
     data = full.to_bytes()
     names = {"f": full, "data": data, "memory": bytearray(b"\2") * len(data), "size": len(data)}
-    return names | {"count": count, "key": "", "path": Path(folder, "f")}
+    return names | {"count": count, "key": "", "path": Path(folder, str(count))}
 
 
 def nanoseconds(statement: str, names: dict[str, Any]) -> float:
-    timer = timeit.Timer(statement, globals=globals() | names)
+    timer = timeit.Timer(statement, globals=TOOLS | names)
     first = timer.timeit(1)
     if first > 0.1:
         return 1e9 * first
