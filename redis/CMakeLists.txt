@@ -8,5 +8,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_link_options(bloomgate_redis PRIVATE LINKER:--exclude-libs,ALL)
 endif()
 
-# The path goes into users' redis.conf, so it is the same on every distribution.
-install(TARGETS bloomgate_redis LIBRARY DESTINATION lib/bloomgate)
+# The path goes into users' redis.conf, so it is the same on every distribution. The server refuses
+# a module that is not executable, which is how install(TARGETS) leaves a library on Debian.
+install(PROGRAMS $<TARGET_FILE:bloomgate_redis> DESTINATION lib/bloomgate)
