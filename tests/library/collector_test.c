@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Past the 64 MiB that stay in memory, at 8 bytes a hash. */
@@ -90,13 +89,11 @@ TEST(a_missing_folder_or_a_full_disk_loses_nothing) {
     uint64_t added = add_until_refused(filter, 0);
     assert_non_null(strstr(bg_last_error()->message, "/no/such/folder"));
 
-    struct rlimit before;
-    getrlimit(RLIMIT_FSIZE, &before);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000000, before.rlim_max});
+    limit_file_size(1000000);
     (void)signal(SIGXFSZ, SIG_IGN);
     setenv("TMPDIR", mkdtemp(folder), 1);
     added = add_until_refused(filter, added);
-    setrlimit(RLIMIT_FSIZE, &before);
+    limit_file_size(RLIM_INFINITY);
     assert_int_equal(bg_last_error()->system_error, EFBIG);
 
     add_range(filter, added, MANY);

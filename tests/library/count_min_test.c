@@ -11,12 +11,6 @@ static uint64_t increase(bg_filter *sketch, const char *text, uint64_t times) {
     return times;
 }
 
-static uint64_t count_of(const bg_filter *sketch, const char *text) {
-    uint64_t times = 0;
-    assert_ok(bg_count(sketch, text, strlen(text), &times));
-    return times;
-}
-
 static bg_status sum_of(bg_filter *sketch, const bg_filter *a, int64_t a_weight, const bg_filter *b,
                         int64_t b_weight) {
     return bg_weighted_sum(sketch, (const bg_filter *[]){a, b}, (int64_t[]){a_weight, b_weight}, 2);
@@ -105,12 +99,12 @@ TEST(counters_and_the_total_stick) {
     assert_int_equal(increase(sketch, "a", UINT32_MAX - 1), UINT32_MAX - 1);
     for (int round = 0; round < 3; round++)
         assert_ok(bg_add(sketch, "a", 1));
-    assert_int_equal(count_of(sketch, "a"), UINT32_MAX);
+    assert_int_equal(count_text(sketch, "a"), UINT32_MAX);
     assert_int_equal(bg_describe(sketch).total, UINT32_MAX + UINT64_C(2));
 
     assert_int_equal(increase(sketch, "a", UINT64_MAX), UINT32_MAX);
     assert_ok(bg_union(sketch, sketch));
-    assert_int_equal(count_of(sketch, "a"), UINT32_MAX);
+    assert_int_equal(count_text(sketch, "a"), UINT32_MAX);
     assert_int_equal(bg_describe(sketch).total, UINT64_MAX);
     bg_free(sketch);
 }
@@ -151,7 +145,7 @@ TEST(a_sum_out_of_range_changes_nothing) {
     /* Taking 100 from a stuck counter could leave it below the true count. */
     increase(b, "a", UINT64_C(1) << 40);
     assert_ok(sum_of(a, b, 1, a, -1));
-    assert_int_equal(count_of(a, "a"), UINT32_MAX);
+    assert_int_equal(count_text(a, "a"), UINT32_MAX);
     bg_free(before);
     bg_free(b);
     bg_free(a);

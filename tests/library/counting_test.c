@@ -7,16 +7,6 @@ static bg_filter *counting(uint64_t capacity, double rate) {
     return make_filter((bg_options){.kind = "counting", .capacity = capacity, .fp_rate = rate});
 }
 
-static bg_status remove_key(bg_filter *filter, uint64_t key) {
-    return bg_remove_many_u64(filter, &key, 1);
-}
-
-static uint64_t count_of(const bg_filter *filter, uint64_t key) {
-    uint64_t times = 0;
-    assert_ok(bg_count_many_u64(filter, &key, 1, &times));
-    return times;
-}
-
 static void add_times(bg_filter *filter, uint64_t key, uint64_t times) {
     while (times-- > 0)
         assert_ok(bg_add_u64(filter, key));
@@ -74,7 +64,7 @@ TEST(counts_rise_to_15_and_stay) {
         bg_filter *filter = counting(1000, RATES[i]);
         assert_int_equal(bg_describe(filter).max_count, 15);
         for (uint64_t times = 0; times < 40; times++) {
-            assert_int_equal(count_of(filter, 7), times < 15 ? times : 15);
+            assert_int_equal(count_u64(filter, 7), times < 15 ? times : 15);
             assert_ok(bg_add_u64(filter, 7));
         }
         assert_int_equal(bg_describe(filter).total, 40);
@@ -89,7 +79,7 @@ TEST(one_key_added_and_removed_300_times_leaves_the_others) {
         add_times(filter, 1000, 300);
         add_range(filter, 50, 100);
         for (int round = 0; round < 300; round++)
-            assert_ok(remove_key(filter, 1000));
+            assert_ok(remove_u64(filter, 1000));
         assert_holds_range(filter, 0, 100);
         bg_free(filter);
     }
@@ -102,10 +92,10 @@ TEST(counts_are_never_too_low_under_churn) {
     for (int step = 0; step < 30000; step++) {
         uint64_t key = next_random(&random) % KEYS;
         bool removing = held[key] > 0 && next_random(&random) % 5 < 3;
-        assert_ok(removing ? remove_key(filter, key) : bg_add_u64(filter, key));
+        assert_ok(removing ? remove_u64(filter, key) : bg_add_u64(filter, key));
         held[key] = removing ? held[key] - 1 : held[key] + 1;
         key = next_random(&random) % KEYS;
-        assert_true(count_of(filter, key) >= (held[key] < 15 ? held[key] : 15));
+        assert_true(count_u64(filter, key) >= (held[key] < 15 ? held[key] : 15));
     }
     bg_free(filter);
 }
@@ -117,7 +107,7 @@ TEST(a_refused_remove_changes_nothing) {
         assert_ok(bg_copy(filter, &before));
         for (uint64_t key = STRANGERS; key < STRANGERS + 5000; key++)
             if (!bg_may_contain_u64(filter, key))
-                assert_fails(remove_key(filter, key), BG_ABSENT, "not in the filter");
+                assert_fails(remove_u64(filter, key), BG_ABSENT, "not in the filter");
         assert_same_file(filter, before);
         bg_free(before);
         bg_free(filter);
@@ -129,14 +119,14 @@ TEST(a_batch_stops_at_the_first_remove_too_many) {
     add_range(filter, 1, 4);
     assert_fails(bg_remove_many_u64(filter, (uint64_t[]){1, 2, 1, 3}, 4), BG_ABSENT, "remove");
     assert_int_equal(bg_last_error()->key_index, 2);
-    assert_true(count_of(filter, 2) == 0 && count_of(filter, 3) == 1);
+    assert_true(count_u64(filter, 2) == 0 && count_u64(filter, 3) == 1);
 
     /* Stuck counters cannot tell, but the total can. */
-    assert_ok(remove_key(filter, 3));
+    assert_ok(remove_u64(filter, 3));
     add_times(filter, 5, 20);
     for (int round = 0; round < 20; round++)
-        assert_ok(remove_key(filter, 5));
-    assert_fails(remove_key(filter, 5), BG_ABSENT, "remove");
+        assert_ok(remove_u64(filter, 5));
+    assert_fails(remove_u64(filter, 5), BG_ABSENT, "remove");
     bg_free(filter);
 }
 

@@ -1,18 +1,9 @@
+/* `cuckoo`: its capacity, repeats, growth, and removing. */
 #include "support.h"
 
 static bg_filter *cuckoo(uint64_t capacity, double rate, uint32_t growth, uint64_t seed) {
     return make_filter((bg_options){
         .kind = "cuckoo", .capacity = capacity, .fp_rate = rate, .growth = growth, .seed = seed});
-}
-
-static uint64_t count_of(const bg_filter *filter, uint64_t key) {
-    uint64_t times = 0;
-    assert_ok(bg_count_many_u64(filter, &key, 1, &times));
-    return times;
-}
-
-static bg_status remove_u64(bg_filter *filter, uint64_t key) {
-    return bg_remove_many_u64(filter, &key, 1);
 }
 
 TEST(holds_exactly_its_capacity) {
@@ -48,7 +39,7 @@ TEST(capacity_holds_any_mix_of_repeats) {
                 if (round < times[key % 5 > 0])
                     assert_ok(bg_add_u64(filter, key));
         for (uint64_t key = 0; key < KEYS; key++) {
-            assert_true(count_of(filter, key) >= times[key % 5 > 0]);
+            assert_true(count_u64(filter, key) >= times[key % 5 > 0]);
             for (unsigned round = 0; round < times[key % 5 > 0]; round++)
                 assert_ok(remove_u64(filter, key));
         }
@@ -86,7 +77,7 @@ TEST(repeats_never_make_it_grow) {
     uint64_t limit = bg_describe(filter).max_count;
     for (uint64_t copies = 1; copies < limit; copies++)
         assert_ok(bg_add_u64(filter, 7));
-    assert_int_equal(count_of(filter, 7), limit);
+    assert_int_equal(count_u64(filter, 7), limit);
     assert_fails(bg_add_u64(filter, 7), BG_FULL, "counting");
     assert_int_equal(bg_describe(filter).tables, 1);
     for (uint64_t copies = 0; copies < limit; copies++)
@@ -137,7 +128,7 @@ TEST(removing_after_growth_loses_no_other_key) {
         }
         assert_true(bg_describe(filter).tables > 4);
         for (uint64_t key = 0; key < KEYS; key++)
-            assert_true(count_of(filter, key) >= copies[key]);
+            assert_true(count_u64(filter, key) >= copies[key]);
         bg_free(filter);
     }
 }
@@ -151,22 +142,6 @@ TEST(freed_room_is_used_before_growing) {
     }
     assert_int_equal(bg_describe(filter).tables, 5);
     bg_free(filter);
-}
-
-TEST(batching_does_not_change_the_bytes) {
-    enum { ADDS = 20000 };
-    static uint64_t keys[ADDS];
-    uint64_t random = 1;
-    bg_filter *single = cuckoo(100, 0.2, 2, 0);
-    bg_filter *batched = cuckoo(100, 0.2, 2, 0);
-    for (size_t i = 0; i < ADDS; i++) {
-        keys[i] = next_random(&random) % ADDS;
-        assert_ok(bg_add_u64(single, keys[i]));
-    }
-    assert_ok(bg_add_many_u64(batched, keys, ADDS));
-    assert_same_file(single, batched);
-    bg_free(single);
-    bg_free(batched);
 }
 
 TEST(test_and_add_stores_false_positives_too) {
@@ -213,6 +188,6 @@ RUN_TESTS(cmocka_unit_test(holds_exactly_its_capacity),
           cmocka_unit_test(equal_tables_keep_the_rate_until_the_last),
           cmocka_unit_test(removing_after_growth_loses_no_other_key),
           cmocka_unit_test(freed_room_is_used_before_growing),
-          cmocka_unit_test(batching_does_not_change_the_bytes),
+
           cmocka_unit_test(test_and_add_stores_false_positives_too),
           cmocka_unit_test(scrambled_buckets_are_safe))

@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -131,13 +130,6 @@ TEST(the_file_records_the_form_and_type_of_its_keys) {
     assert_fails(bg_open("filter.bgf", &(bg_options){.keys = "text"}, &opened), BG_MISMATCH,
                  "bytes");
     bg_free(filter);
-}
-
-static void limit_file_size(rlim_t size) {
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    limit.rlim_cur = size < limit.rlim_max ? size : limit.rlim_max;
-    setrlimit(RLIMIT_FSIZE, &limit);
 }
 
 static void die_at_once(int signal_number) {

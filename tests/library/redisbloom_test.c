@@ -65,12 +65,6 @@ static bg_filter *sketch_of(uint64_t width, uint32_t depth) {
     return make_filter((bg_options){.format = "redisbloom-cms", .width = width, .depth = depth});
 }
 
-static uint64_t count_of(const bg_filter *filter, const char *key) {
-    uint64_t times = 0;
-    assert_ok(bg_count(filter, key, strlen(key), &times));
-    return times;
-}
-
 TEST(hello_lands_where_redisbloom_puts_it) {
     bg_filter *filters[] = {load(empty_bf(SCALING)), load(empty_cf(64, 1)), sketch_of(1000, 2)};
     for (size_t i = 0; i < LENGTH(filters); i++)
@@ -159,7 +153,7 @@ TEST(one_repeated_key_cannot_take_all_memory) {
     while (added < 100 && bg_add(filter, "key", 3) == BG_OK)
         added++;
     assert_int_equal(bg_last_error()->status, BG_FULL);
-    assert_int_equal(count_of(filter, "key"), added);
+    assert_int_equal(count_text(filter, "key"), added);
     assert_in_range(bg_describe(filter).bytes, 1, 128 << 20);
     bg_free(filter);
 }
@@ -175,13 +169,13 @@ TEST(sketches_saturate_and_sum) {
     const bg_filter *sources[] = {source, source};
     assert_ok(bg_weighted_sum(sum, sources, (int64_t[]){3, -1}, 2));
     assert_int_equal(bg_weighted_sum(sum, sources, (int64_t[]){1, -2}, 2), BG_INVALID);
-    assert_int_equal(count_of(sum, "a"), 16);
+    assert_int_equal(count_text(sum, "a"), 16);
     assert_int_equal(bg_describe(sum).total, 24);
 
     times[0] = UINT64_MAX;
     assert_ok(bg_increase_many(sum, keys, 1, times));
     assert_int_equal(times[0], UINT32_MAX);
-    assert_int_equal(count_of(sum, "b"), 8);
+    assert_int_equal(count_text(sum, "b"), 8);
     bg_free(source);
     bg_free(sum);
 }

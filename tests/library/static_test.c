@@ -1,3 +1,4 @@
+/* `static`: every size and width, repeats, and keys that crowd a shard. */
 #include "support.h"
 
 #include "../../src/core/bits.h"
@@ -112,8 +113,9 @@ TEST(a_shard_outside_the_table_is_refused) {
 
 TEST(a_budget_cannot_overrule_the_rate) {
     bg_filter *filter = NULL;
-    assert_fails(bg_create(&(bg_options){.kind = "static", .memory = 50000, .fp_rate = 1e-4}, &filter),
-                 BG_INVALID, "memory or a rate");
+    assert_fails(
+        bg_create(&(bg_options){.kind = "static", .memory = 50000, .fp_rate = 1e-4}, &filter),
+        BG_INVALID, "memory or a rate");
 }
 
 RUN_TESTS(cmocka_unit_test(a_budget_cannot_overrule_the_rate),

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include <cmocka.h>
 
@@ -41,6 +42,8 @@
                 bg_last_error()->message, (words));                                                \
     } while (0)
 
+#define FOR_EACH_KIND(kind) for (size_t k = 0; ((kind) = bg_kind_name(k)); k++)
+
 /* Keys from here up are never added. */
 #define STRANGERS (UINT64_C(1) << 50)
 
@@ -58,6 +61,28 @@ static inline bg_filter *make_filter(bg_options options) {
     bg_filter *filter = NULL;
     assert_ok(bg_create(&options, &filter));
     return filter;
+}
+
+static inline unsigned abilities_of(const char *kind) {
+    bg_info plan;
+    assert_ok(bg_plan(&(bg_options){.kind = kind, .capacity = 1000}, &plan));
+    return plan.abilities;
+}
+
+static inline bg_status remove_u64(bg_filter *filter, uint64_t key) {
+    return bg_remove_many_u64(filter, &key, 1);
+}
+
+static inline uint64_t count_u64(const bg_filter *filter, uint64_t key) {
+    uint64_t times = 0;
+    assert_ok(bg_count_many_u64(filter, &key, 1, &times));
+    return times;
+}
+
+static inline uint64_t count_text(const bg_filter *filter, const char *text) {
+    uint64_t times = 0;
+    assert_ok(bg_count(filter, text, strlen(text), &times));
+    return times;
 }
 
 enum { RANGE_STEP = 4096 };
@@ -128,4 +153,11 @@ static inline void assert_same_file(const bg_filter *a, const bg_filter *b) {
             "two %s filters have different files", bg_describe(a).kind);
     free((void *)first.data);
     free((void *)second.data);
+}
+
+static inline void limit_file_size(rlim_t size) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    limit.rlim_cur = size < limit.rlim_max ? size : limit.rlim_max;
+    setrlimit(RLIMIT_FSIZE, &limit);
 }
