@@ -30,7 +30,6 @@ typedef struct bg_windows {
 BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const uint64_t *high,
                              size_t count, bg_windows *restrict windows) {
     uint64_t bits = table->bits;
-
     uint64_t shards[BG_STAGE];
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)

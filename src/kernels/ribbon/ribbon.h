@@ -1,4 +1,4 @@
-/* The table behind `static`: a ribbon filter , in small shards.
+/* The table behind `static`: a ribbon filter, in small shards.
  *
  * Each key is a linear equation: the XOR of some of 64 neighbouring slots equals its fingerprint.
  * The table is a solution to them all, and a lookup checks whether its own equation holds.

@@ -199,7 +199,7 @@ static bg_status sift_share(void *context, unsigned thread) {
 
 unsigned bg_collector_threads(const bg_runtime *runtime, uint64_t keys, uint64_t scratch_bytes) {
     uint64_t worthwhile = bg_min(keys / BG_KEYS_PER_THREAD, SCRATCH_BYTES / (scratch_bytes + 1));
-    return bg_max(1, bg_min(worthwhile, bg_min(runtime->threads, BG_MAX_THREADS)));
+    return bg_max(1, bg_min(worthwhile, runtime->threads));
 }
 
 static bg_status drop_repeats(bg_collector *self) {

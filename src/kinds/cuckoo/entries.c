@@ -6,8 +6,7 @@
  * hundred. The limit is what a failed add costs. */
 enum { MAX_VISITS = 1024, NO_PARENT = MAX_VISITS };
 
-/* A bucket that is to receive the entry at `slot` of its parent, and lacks `lacking` slots for it.
- */
+/* A bucket that is to receive the entry at `slot` of its parent, and is `lacking` slots short. */
 typedef struct visit {
     uint64_t index;
     uint16_t parent;

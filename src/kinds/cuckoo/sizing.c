@@ -7,7 +7,7 @@
 
 /* Large tables fill to 0.997 with distinct keys, and to 0.98 when every key comes twice. */
 static const double MAX_LOAD = 0.968;
-enum { MAX_GROWTH = 1 << 16 };
+enum { MAX_GROWTH = 1 << 16, BUCKETS_PER_KEY = 2 };
 
 /* Small tables are uneven, and need more slack. */
 static uint64_t buckets_to_hold(uint64_t keys) {
@@ -60,7 +60,7 @@ bg_status bg_cuckoo_plan(bg_filter *filter, const bg_options *options) {
     filter->extra[BG_CUCKOO_GROWTH] = growth;
 
     double rate = bg_key_rate(filter) - bg_collision_rate(filter, (double)filter->capacity);
-    bg_shape best = {.probes = 2, .capacity = filter->capacity};
+    bg_shape best = {.probes = BUCKETS_PER_KEY, .capacity = filter->capacity};
     for (uint64_t rest_bits = BG_MAX_REST_BITS; rest_bits > 0; rest_bits--) {
         uint64_t cell_bits = (BG_TAG_BITS + rest_bits) * BG_BUCKET_SLOTS;
         uint64_t buckets = bg_round_up(buckets_for(filter, cell_bits, rate), 2);
@@ -78,7 +78,8 @@ bg_status bg_cuckoo_plan(bg_filter *filter, const bg_options *options) {
 
 bg_shape bg_cuckoo_next_shape(const bg_filter *filter, const bg_shape *last) {
     uint64_t growth = filter->extra[BG_CUCKOO_GROWTH];
-    bg_shape next = {.cells = last->cells * growth, .cell_bits = last->cell_bits, .probes = 2};
+    bg_shape next = {
+        .cells = last->cells * growth, .cell_bits = last->cell_bits, .probes = BUCKETS_PER_KEY};
     next.size = size_of(next.cells, next.cell_bits);
     if (next.size > 0)
         next.capacity = growth == 1 ? last->capacity : capacity_of(next.cells);
@@ -95,9 +96,10 @@ static bool is_valid_first(const bg_shape *shape) {
 
 static bool is_valid_table(const bg_shape *shape, const bg_shape *expected) {
     return shape->cells == expected->cells && shape->cell_bits == expected->cell_bits &&
-           shape->extra[BG_DOUBLINGS] == expected->extra[BG_DOUBLINGS] && shape->probes == 2 &&
-           shape->size > 0 && shape->size == size_of(shape->cells, shape->cell_bits) &&
-           shape->capacity > 0 && shape->capacity <= shape->cells * BG_BUCKET_SLOTS &&
+           shape->extra[BG_DOUBLINGS] == expected->extra[BG_DOUBLINGS] &&
+           shape->probes == BUCKETS_PER_KEY && shape->size > 0 &&
+           shape->size == size_of(shape->cells, shape->cell_bits) && shape->capacity > 0 &&
+           shape->capacity <= shape->cells * BG_BUCKET_SLOTS &&
            shape->extra[BG_USED_SLOTS] <= shape->cells * BG_BUCKET_SLOTS;
 }
 

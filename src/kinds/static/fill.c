@@ -137,7 +137,6 @@ static bg_status fill_share(void *context, unsigned thread) {
 }
 
 bg_status bg_fill_ribbon(const bg_filter *filter, const bg_key_set *keys, uint64_t keys_per_spare) {
-
     job work = {.filter = filter,
                 .table = bg_ribbon_of(filter->tables),
                 .keys = keys,

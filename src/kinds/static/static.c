@@ -1,5 +1,4 @@
 /* `static`: built once from all its keys, in little more than the fingerprint's bits a key. */
-
 #include "kinds/model.h"
 #include "kinds/static/fill.h"
 
