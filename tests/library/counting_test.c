@@ -47,7 +47,7 @@ TEST(a_batch_of_removes_stops_at_the_first_absent_key) {
             fill_range(keys, 0, KEYS);
             size_t done = 0;
             for (keys[stop] = KEYS + stop; done < KEYS && bg_may_contain_u64(singly, keys[done]);)
-                assert_ok(remove_key(singly, keys[done++]));
+                assert_ok(remove_u64(singly, keys[done++]));
             assert_int_equal(bg_remove_many_u64(filter, keys, KEYS),
                              done < KEYS ? BG_ABSENT : BG_OK);
             if (done < KEYS)
