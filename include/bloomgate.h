@@ -98,8 +98,7 @@ typedef struct bg_options {
     bool subdomains;    /* `domain` keys: a plain name covers its subdomains too */
 
     /* For single kinds. */
-    uint32_t
-        growth; /* `scalable` (2), `cuckoo` (none): each new table's capacity over the last's */
+    uint32_t growth;       /* `scalable` (2), `cuckoo` (none): how much larger each new table is */
     double window_seconds; /* `window`: forget by age, not by number of keys */
     double error;          /* `count-min`: the most over-count, as a share of the total (0.001) */
     double confidence;     /* `count-min`: how often that bound holds (0.99) */

@@ -1,9 +1,10 @@
 // Times a kind beside Boost.Bloom's layouts, on fresh keys in every round.
 //
-//     grid bloom|classic KEYS RATE integers|strings ROUNDS BATCH...
+//     grid bloom|classic KEYS RATE integers|strings ROUNDS [BATCH...]
 //
-// A BATCH of 0 is all the keys in one call, and 1 is the single-key calls. Prints a JSON line for
-// each contender and batch size, with median nanoseconds a key.
+// All the keys go in one call, which the output gives as a batch of 0. Then up to ten million go
+// again, into the full filter, in calls of each BATCH; 1 is the single-key calls. Prints a JSON
+// line for each contender and batch size, with median nanoseconds a key.
 #include <bloomgate.h>
 
 #include <boost/bloom.hpp>
@@ -15,6 +16,7 @@
 #include <cstdio>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <memory>
 #include <random>
 #include <string>
@@ -77,12 +79,11 @@ struct strings {
 
 template <class Key> struct contender {
     std::string name;
-    size_t batch;
     double bits;
     std::function<void()> clear;
-    std::function<void(const Key *, size_t)> add;
-    std::function<void(const Key *, size_t, bool *)> look_up;
-    std::array<std::vector<double>, OPERATIONS> times;
+    std::function<void(const Key *, size_t, size_t)> add;
+    std::function<void(const Key *, size_t, size_t, bool *)> look_up;
+    std::map<size_t, std::array<std::vector<double>, OPERATIONS>> times; // by batch
     size_t false_positives = 0;
 };
 
@@ -104,8 +105,7 @@ void has_many(bg_filter *f, const bg_key *keys, size_t n, bool *answers) {
     bg_may_contain_many(f, keys, n, answers);
 }
 
-template <class Key>
-contender<Key> ours(size_t capacity, double rate, size_t batch, unsigned threads) {
+template <class Key> contender<Key> ours(size_t capacity, double rate, unsigned threads) {
     bg_options options{};
     options.kind = kind;
     options.capacity = capacity;
@@ -115,17 +115,15 @@ contender<Key> ours(size_t capacity, double rate, size_t batch, unsigned threads
     if (bg_create(&options, &f) != BG_OK)
         throw std::runtime_error(bg_last_error()->message);
     std::shared_ptr<bg_filter> owner(f, bg_free);
-    return {threads == 1 ? "bloomgate" : "bloomgate on all cores",
-            batch,
-            8.0 * bg_describe(f).bytes,
+    return {threads == 1 ? "bloomgate" : "bloomgate on all cores", 8.0 * bg_describe(f).bytes,
             [owner] { bg_clear(owner.get()); },
-            [=](const Key *keys, size_t count) {
+            [=](const Key *keys, size_t count, size_t batch) {
                 if (batch == 1)
                     std::for_each(keys, keys + count, [f](Key key) { add_one(f, key); });
                 else
                     in_batches(count, batch, [=](size_t i, size_t n) { add_many(f, keys + i, n); });
             },
-            [=](const Key *keys, size_t count, bool *answers) {
+            [=](const Key *keys, size_t count, size_t batch, bool *answers) {
                 if (batch == 1)
                     std::transform(keys, keys + count, answers,
                                    [f](Key k) { return has_one(f, k); });
@@ -138,7 +136,7 @@ contender<Key> ours(size_t capacity, double rate, size_t batch, unsigned threads
 // A layout takes part if it meets the rate within 1.10 times the textbook's bits.
 template <class Keys, size_t Blocks, class Block>
 void enter_boost(std::vector<contender<typename Keys::key>> &field, const char *name,
-                 size_t capacity, double rate, size_t batch) {
+                 size_t capacity, double rate) {
     using Key = typename Keys::key;
     using filter = boost::bloom::filter<Key, Blocks, Block, 0, typename Keys::hash>;
     double textbook = -std::log2(rate) / M_LN2 * capacity;
@@ -146,8 +144,8 @@ void enter_boost(std::vector<contender<typename Keys::key>> &field, const char *
         return;
     auto f = std::make_shared<filter>(capacity, rate);
     field.push_back(
-        {name, batch, double(f->capacity()), [f] { f->clear(); },
-         [=](const Key *keys, size_t count) {
+        {name, double(f->capacity()), [f] { f->clear(); },
+         [=](const Key *keys, size_t count, size_t batch) {
              filter &boost = *f;
              if (batch == 1)
                  std::for_each(keys, keys + count, [&](Key key) { boost.insert(key); });
@@ -155,7 +153,7 @@ void enter_boost(std::vector<contender<typename Keys::key>> &field, const char *
                  in_batches(count, batch,
                             [&](size_t i, size_t n) { boost.insert(keys + i, keys + i + n); });
          },
-         [=](const Key *keys, size_t count, bool *answers) {
+         [=](const Key *keys, size_t count, size_t batch, bool *answers) {
              const filter &boost = *f;
              if (batch == 1)
                  std::transform(keys, keys + count, answers,
@@ -169,46 +167,42 @@ void enter_boost(std::vector<contender<typename Keys::key>> &field, const char *
          }});
 }
 
-template <class Keys>
-auto enter_all(size_t count, double rate, const std::vector<size_t> &batches) {
-    using boost::bloom::fast_multiblock32, boost::bloom::fast_multiblock64;
-    std::vector<contender<typename Keys::key>> field;
-    for (size_t batch : batches) {
-        field.push_back(ours<typename Keys::key>(count, rate, batch, 1));
-        if (batch == 0 && count >= 1000000)
-            field.push_back(ours<typename Keys::key>(count, rate, batch, BG_ALL_CORES));
-        if (std::strcmp(kind, "classic") == 0) {
-            enter_boost<Keys, 7, boost::bloom::block<unsigned char, 1>>(field, "7 x 1 bit", count,
-                                                                        rate, batch);
-        } else if (rate > 0.001) {
-            enter_boost<Keys, 1, fast_multiblock32<8>>(field, "1 x 32<8>", count, rate, batch);
-            enter_boost<Keys, 1, fast_multiblock64<8>>(field, "1 x 64<8>", count, rate, batch);
-            enter_boost<Keys, 1, fast_multiblock64<5>>(field, "1 x 64<5>", count, rate, batch);
-        } else {
-            enter_boost<Keys, 2, fast_multiblock32<8>>(field, "2 x 32<8>", count, rate, batch);
-            enter_boost<Keys, 2, fast_multiblock64<8>>(field, "2 x 64<8>", count, rate, batch);
-            enter_boost<Keys, 1, fast_multiblock64<12>>(field, "1 x 64<12>", count, rate, batch);
-        }
+template <class Keys> auto enter_all(size_t count, double rate) {
+    using boost::bloom::block, boost::bloom::fast_multiblock32, boost::bloom::fast_multiblock64;
+    std::vector<contender<typename Keys::key>> field{ours<typename Keys::key>(count, rate, 1)};
+    if (count >= 1000000)
+        field.push_back(ours<typename Keys::key>(count, rate, BG_ALL_CORES));
+    if (std::strcmp(kind, "classic") == 0) {
+        enter_boost<Keys, 7, block<unsigned char, 1>>(field, "7 x 1 bit", count, rate);
+    } else if (rate > 0.001) {
+        enter_boost<Keys, 1, fast_multiblock32<8>>(field, "1 x 32<8>", count, rate);
+        enter_boost<Keys, 1, fast_multiblock64<8>>(field, "1 x 64<8>", count, rate);
+        enter_boost<Keys, 1, fast_multiblock64<5>>(field, "1 x 64<5>", count, rate);
+    } else {
+        enter_boost<Keys, 2, fast_multiblock32<8>>(field, "2 x 32<8>", count, rate);
+        enter_boost<Keys, 2, fast_multiblock64<8>>(field, "2 x 64<8>", count, rate);
+        enter_boost<Keys, 1, fast_multiblock64<12>>(field, "1 x 64<12>", count, rate);
     }
     return field;
 }
 
 template <class Key>
-void time_step(contender<Key> &next, operation step, uint64_t round, const std::vector<Key> &keys,
-               bool *answers) {
-    if (step == ADD)
+void time_step(contender<Key> &next, operation step, size_t batch, uint64_t round,
+               const std::vector<Key> &keys, bool *answers) {
+    size_t count = batch ? std::min<size_t>(keys.size(), 10000000) : keys.size();
+    if (step == ADD && batch == 0)
         next.clear();
     auto start = std::chrono::steady_clock::now();
     if (step == ADD)
-        next.add(keys.data(), keys.size());
+        next.add(keys.data(), count, batch);
     else
-        next.look_up(keys.data(), keys.size(), answers);
+        next.look_up(keys.data(), count, batch, answers);
     std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
-    next.times[step].push_back(took.count() / keys.size());
+    next.times[batch][step].push_back(took.count() / count);
 
-    if (step == ABSENT)
-        next.false_positives += std::count(answers, answers + keys.size(), true);
-    for (size_t i = 0; step == HALF && i < keys.size(); i += 97)
+    if (step == ABSENT && batch == 0)
+        next.false_positives += std::count(answers, answers + count, true);
+    for (size_t i = 0; step == HALF && i < count; i += 97)
         if (is_member(step, round, i) && !answers[i])
             throw std::runtime_error(next.name + " lost a key");
 }
@@ -221,37 +215,38 @@ double median(std::vector<double> values) {
 template <class Keys>
 void race(size_t count, double rate, int rounds, const std::vector<size_t> &batches) {
     Keys source(count);
-    auto field = enter_all<Keys>(count, rate, batches);
+    auto field = enter_all<Keys>(count, rate);
     auto answers = std::make_unique<bool[]>(count);
     std::mt19937_64 random(std::random_device{}());
     for (int i = 0; i < rounds; i++) {
         uint64_t round = random();
         for (operation step : {ADD, ABSENT, HALF}) {
             source.choose(step, round);
-            std::shuffle(field.begin(), field.end(), random); // no one always meets a warm cache
-            for (auto &next : field)
-                time_step(next, step, round, source.keys, answers.get());
+            for (size_t batch : batches) {
+                std::shuffle(field.begin(), field.end(),
+                             random); // no one always meets a warm cache
+                for (auto &next : field)
+                    time_step(next, step, batch, round, source.keys, answers.get());
+            }
         }
     }
-    std::sort(field.begin(), field.end(), [](auto &a, auto &b) {
-        return std::tie(a.batch, a.name) < std::tie(b.batch, b.name);
-    });
     for (auto &next : field)
-        std::printf(R"({"name": "%s", "batch": %zu, "bits": %.2f, "rate": %.3g, )"
-                    R"("add": %.3f, "absent": %.3f, "half": %.3f})"
-                    "\n",
-                    next.name.c_str(), next.batch, next.bits / count,
-                    double(next.false_positives) / count / rounds, median(next.times[ADD]),
-                    median(next.times[ABSENT]), median(next.times[HALF]));
+        for (auto &[batch, times] : next.times)
+            std::printf(R"({"name": "%s", "batch": %zu, "bits": %.2f, "rate": %.3g, )"
+                        R"("add": %.3f, "absent": %.3f, "half": %.3f})"
+                        "\n",
+                        next.name.c_str(), batch, next.bits / count,
+                        double(next.false_positives) / count / rounds, median(times[ADD]),
+                        median(times[ABSENT]), median(times[HALF]));
 }
 
 } // namespace
 
 int main(int argc, char **argv) try {
-    if (argc < 7)
+    if (argc < 6)
         throw std::runtime_error(
-            "usage: grid bloom|classic KEYS RATE integers|strings ROUNDS BATCH...");
-    std::vector<size_t> batches;
+            "usage: grid bloom|classic KEYS RATE integers|strings ROUNDS [BATCH...]");
+    std::vector<size_t> batches{0};
     for (int i = 6; i < argc; i++)
         batches.push_back(std::stoull(argv[i]));
     kind = argv[1];

@@ -42,8 +42,8 @@ class Race:
 
 
 def race(program: Path, kind: str, keys: int, rate: float, form: str, *batches: int) -> Race:
-    rounds = 41 if keys < 1_000_000 else 3 if keys < 200_000_000 or form == "integers" else 1
-    lines = harness.output(program, kind, keys, rate, form, rounds, WHOLE, *batches).splitlines()
+    rounds = 41 if keys < 1_000_000 else 3
+    lines = harness.output(program, kind, keys, rate, form, rounds, *batches).splitlines()
     return Race(keys, rate, form, [json.loads(line) for line in lines])
 
 
@@ -91,12 +91,8 @@ def run(quick: bool) -> list[Table]:
     boost = peers.conda("libboost-headers>=1.90")
     program = harness.program("grid.cpp", f"-isystem{boost}/include")
     sizes = [100_000, 10_000_000] + ([] if quick else [200_000_000])
-    races = []
-    for form, keys, rate in itertools.product(["integers", "strings"], sizes, [0.01, 0.0001]):
-        # 200 million strings fill the memory, and would take a quarter of an hour in small batches.
-        small = () if keys > 10_000_000 and form == "strings" else (SINGLE, *SMALL)
-        races.append(race(program, "bloom", keys, rate, form, *small))
-    with_small = [one for one in races if any(r["batch"] == SINGLE for r in one.results)]
+    cells = itertools.product(["integers", "strings"], sizes, [0.01, 0.0001])
+    races = [race(program, "bloom", n, rate, form, SINGLE, *SMALL) for form, n, rate in cells]
 
     large = 10_000_000 if quick else 100_000_000
     others = {
@@ -115,7 +111,7 @@ def run(quick: bool) -> list[Table]:
         against_boost("One batch, one thread", races, WHOLE),
         against_boost(f"One batch of {harness.short(large)} keys", others["bloom"], WHOLE),
         both_cores([one for one in races if one.keys >= 10_000_000]),
-        small_batches(with_small),
-        against_boost("One key a call, beside Boost's inlined call", with_small, SINGLE),
+        small_batches(races),
+        against_boost("One key a call, beside Boost's inlined call", races, SINGLE),
         against_boost("`classic` beside Boost's classic filter", others["classic"], WHOLE),
     ]
