@@ -1,5 +1,6 @@
 /* The public calls on keys: each form of key, for each operation. */
 #include "api/batch.h"
+#include "api/direct.h"
 
 static bg_batch bytes(const bg_key *keys, size_t count) {
     return (bg_batch){BG_BATCH_BYTES, keys, count};
@@ -16,6 +17,18 @@ static bg_batch hashes(const bg_hash *keys, size_t count) {
 /* The first key of each form takes the staged way, which records the form. */
 static bool adds_directly(const bg_filter *filter, bg_key_form form) {
     return filter->direct.can_add && filter->holds & form;
+}
+
+static bool removes_directly(const bg_filter *filter) {
+    return filter->direct.can_add && filter->kind->remove;
+}
+
+static bool counts_directly(const bg_filter *filter) {
+    return filter->direct.loops && filter->kind->count;
+}
+
+static uint64_t digest_one(const bg_filter *filter, const bg_key *key) {
+    return filter->direct.kernel->digest(key->data, key->size, filter->seed);
 }
 
 /* ---- One key. The staged ways are out of line, so that the direct ones need no stack. ---- */
@@ -126,11 +139,15 @@ bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_hash *key
 }
 
 bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count, bool *seen) {
+    if (count == 1 && seen && adds_directly(filter, BG_BYTE_KEYS))
+        return bg_direct_test_and_add(filter, digest_one(filter, keys), seen);
     return bg_batch_add(filter, bytes(keys, count), seen);
 }
 
 bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count,
                                    bool *seen) {
+    if (count == 1 && seen && adds_directly(filter, BG_INTEGER_KEYS))
+        return bg_direct_test_and_add(filter, *keys, seen);
     return bg_batch_add(filter, integers(keys, count), seen);
 }
 
@@ -140,10 +157,14 @@ bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, si
 }
 
 bg_status bg_remove_many(bg_filter *filter, const bg_key *keys, size_t count) {
+    if (count == 1 && removes_directly(filter))
+        return bg_direct_remove(filter, digest_one(filter, keys));
     return bg_batch_remove(filter, bytes(keys, count));
 }
 
 bg_status bg_remove_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
+    if (count == 1 && removes_directly(filter))
+        return bg_direct_remove(filter, *keys);
     return bg_batch_remove(filter, integers(keys, count));
 }
 
@@ -153,11 +174,15 @@ bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t c
 
 bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count,
                         uint64_t *times) {
+    if (count == 1 && counts_directly(filter))
+        return bg_direct_count(filter, digest_one(filter, keys), times);
     return bg_batch_count(filter, bytes(keys, count), times);
 }
 
 bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
                             uint64_t *times) {
+    if (count == 1 && counts_directly(filter))
+        return bg_direct_count(filter, *keys, times);
     return bg_batch_count(filter, integers(keys, count), times);
 }
 

@@ -44,6 +44,28 @@ static bool test_digest(const bg_direct *direct, uint64_t digest) {
 static const bg_direct_loops any_kind = {bg_add_by_digest,  add_digest,  add_few,
                                          bg_test_by_digest, test_digest, test_few};
 
+/* ---- The rarer operations, for every kind ---- */
+
+bg_status bg_direct_test_and_add(bg_filter *filter, uint64_t digest, bool *seen) {
+    const bg_direct *direct = &filter->direct;
+    uint64_t hash = bg_direct_hash(direct, digest);
+    if (!direct->blocks.data || direct->locks)
+        return filter->kind->add(filter, (bg_hashes){&hash, &hash, 1}, seen);
+    *seen = direct->kernel->blocks->test_and_add_one(&direct->blocks, hash, hash);
+    return BG_OK;
+}
+
+bg_status bg_direct_remove(bg_filter *filter, uint64_t digest) {
+    uint64_t hash = bg_direct_hash(&filter->direct, digest);
+    return filter->kind->remove(filter, (bg_hashes){&hash, &hash, 1});
+}
+
+bg_status bg_direct_count(const bg_filter *filter, uint64_t digest, uint64_t *times) {
+    uint64_t hash = bg_direct_hash(&filter->direct, digest);
+    filter->kind->count(filter, (bg_hashes){&hash, &hash, 1}, times);
+    return BG_OK;
+}
+
 void bg_set_direct(bg_filter *filter) {
     filter->direct = (bg_direct){0};
     const bg_kind *kind = filter->kind;

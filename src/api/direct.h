@@ -5,3 +5,8 @@
 
 /* Sets filter->direct. Call it again whenever the tables move. */
 void bg_set_direct(bg_filter *filter);
+
+/* One key, for a filter that has a direct way and the operation. */
+bg_status bg_direct_test_and_add(bg_filter *filter, uint64_t digest, bool *seen);
+bg_status bg_direct_remove(bg_filter *filter, uint64_t digest);
+bg_status bg_direct_count(const bg_filter *filter, uint64_t digest, uint64_t *times);
