@@ -151,10 +151,20 @@ TEST(a_sum_out_of_range_changes_nothing) {
     bg_free(a);
 }
 
+TEST(a_full_sketch_has_a_fill_of_exactly_one) {
+    for (uint32_t depth = 1; depth <= 32; depth++) {
+        bg_filter *sketch = sketch_of(1, depth);
+        increase(sketch, "a", 1);
+        assert_true(bg_measure(sketch).fill == 1);
+        bg_free(sketch);
+    }
+}
+
 RUN_TESTS(cmocka_unit_test(is_sized_by_error_or_by_its_grid),
           cmocka_unit_test(bad_sizes_are_refused),
           cmocka_unit_test(never_under_counts_and_keeps_its_error_bound),
           cmocka_unit_test(an_increase_reports_each_count_in_turn),
           cmocka_unit_test(counters_and_the_total_stick),
+          cmocka_unit_test(a_full_sketch_has_a_fill_of_exactly_one),
           cmocka_unit_test(sums_equal_adding_the_streams),
           cmocka_unit_test(a_sum_out_of_range_changes_nothing))

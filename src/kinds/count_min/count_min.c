@@ -37,9 +37,10 @@ static bg_stats measure(const bg_filter *filter) {
         uint64_t in_row = 0;
         for (uint64_t i = 0; i < width; i++)
             in_row += load_counter(filter->tables->data, row * width + i) != 0;
-        used += (double)in_row / (double)shape->probes;
+        used += (double)in_row;
         rate *= (double)in_row / (double)width;
     }
+    used /= (double)shape->probes;
     return (bg_stats){
         .fill = used / (double)width,
         .estimated_keys = fmin(bg_throws_for((double)width, used), (double)shape->total),
