@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tools.commands import ROOT, run
+from tools.redis_servers import Server
 
 OUTSIDE = ROOT / "tests" / "shipping" / "outside"
 HEADER = ROOT / "include" / "bloomgate.h"
@@ -54,6 +55,14 @@ def test_install_puts_everything_in_its_place(prefix):
         assert [file.stat().st_size > 0 for file in prefix.glob(path)] == [True], path
     version = run("pkg-config", "--modversion", only(prefix, "bloomgate.pc")).strip()
     assert version in run(prefix / "bin" / "bloomgate", "--version").split()
+
+
+def test_redis_loads_the_installed_module(prefix, tmp_path):
+    server = Server("redis-server", only(prefix, "bloomgate-redis.so"), tmp_path).start()
+    try:
+        assert server("BF.ADD", "seen", "ada") == 1
+    finally:
+        server.kill()
 
 
 def exported(library, *options):

@@ -27,6 +27,7 @@ mount -t devpts -o ptmxmode=666 devpts dev/pts
 exec chroot . sh -ec "$1"
 """
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+MODULE = "/usr/lib/bloomgate/bloomgate-redis.so"
 
 
 def assert_main_job_runs(folder, shell):
@@ -93,7 +94,7 @@ def test_the_deb_brings_all_that_it_needs(packages, fresh_root):
     shutil.copy(deb, fresh_root)
     inside(fresh_root, f"apt-get update; apt-get install -y --no-install-recommends /{deb.name}")
     assert_main_job_runs(fresh_root, lambda job: inside(fresh_root, job))
-    assert "not found" not in inside(fresh_root, "ldd /usr/lib/bloomgate/bloomgate-redis.so")
+    assert "not found" not in inside(fresh_root, f"test -x {MODULE}; ldd {MODULE}")
 
 
 def test_the_readme_s_two_commands_need_nothing_else(fresh_root):
