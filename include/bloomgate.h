@@ -2,7 +2,7 @@
  *
  *     bg_filter *seen;
  *     if (bg_create(&(bg_options){.capacity = 10000000, .fp_rate = 0.01}, &seen) != BG_OK)
- *         fprintf(stderr, "%s\n", bg_last_error()->message);
+ *         errx(1, "%s", bg_last_error()->message);
  *     bg_add(seen, url, size);
  *     if (!bg_may_contain(seen, url, size)) { ... definitely new ... }
  *     bg_free(seen);
@@ -371,7 +371,8 @@ BG_API BG_MUST_CHECK bg_status bg_export(const bg_filter *filter, uint64_t offse
 /* ---- For storage engines --------------------------------------------------------------------
  *
  * A `bloom` filter in the caller's own bytes, with no header, checksum or allocation. Store `shape`
- * with the bytes. The bytes may have any alignment.
+ * with the bytes. The bytes may have any alignment. Any number of threads may look up at once; an
+ * add needs the bytes to itself.
  */
 
 typedef struct bg_raw {
