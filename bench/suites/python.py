@@ -25,6 +25,7 @@ LIST = 1_000_000
 RUNS = 5
 OURS = "bloomgate"
 SAVEABLE = "abloom, saveable"
+AGAIN = "the same objects again"
 RANDOM = np.random.default_rng()
 
 Figures = dict[tuple[str, str], float]
@@ -43,8 +44,9 @@ def urls(count: int) -> Any:
 
 
 def objects(array: Any) -> Any:
-    """The quickest way from an array to keys that the peers take."""
-    return array.to_numpy(zero_copy_only=False) if isinstance(array, pa.Array) else array.tolist()
+    """The quickest way from an array to keys that the peers take. A list of ints is slower."""
+    is_arrow = isinstance(array, pa.Array)
+    return array.to_numpy(zero_copy_only=False) if is_arrow else memoryview(array)
 
 
 def nanoseconds(call: Callable[..., object], *arguments: Any) -> float:
@@ -70,6 +72,10 @@ def update(seen: Any, keys: list[Any]) -> None:
 
 def ask_all(seen: Any, keys: list[Any]) -> Any:
     return seen.contains_many(keys) if isinstance(seen, Filter) else [key in seen for key in keys]
+
+
+def through_objects(call: Callable[[Any, Any], object], seen: Any, array: Any) -> object:
+    return call(seen, objects(array))
 
 
 def empty_filters(size: int) -> dict[str, Any]:
@@ -100,7 +106,9 @@ def samples(make: Callable[[int], Any], size: int) -> Iterator[tuple[str, str, f
     for _ in range(size // LIST):
         members = make(LIST)
         for name, seen in filled.items():
-            yield "add", name, nanoseconds(add_each, filled_singly[name], fresh(members))
+            keys = fresh(members)
+            yield "add", name, nanoseconds(add_each, filled_singly[name], keys)
+            yield f"add, {AGAIN}", name, nanoseconds(add_each, filled_singly[name], keys)
             yield "update", name, nanoseconds(update, seen, fresh(members))
     for _ in range(min(size // LIST, RUNS)):
         mixed = pa.concat_arrays([pa.array(members), pa.array(make(LIST))])
@@ -109,9 +117,16 @@ def samples(make: Callable[[int], Any], size: int) -> Iterator[tuple[str, str, f
         for name, seen in filled.items():
             keys = fresh(asked)
             yield "in", name, nanoseconds(ask_each, seen, keys)
-            yield "in, the same objects again", name, nanoseconds(ask_each, seen, keys)
+            yield f"in, {AGAIN}", name, nanoseconds(ask_each, seen, keys)
             yield "contains_many", name, nanoseconds(ask_all, seen, fresh(asked))
-        yield "objects", "", nanoseconds(objects, asked)
+            if name != OURS:
+                yield (
+                    "array contains_many",
+                    name,
+                    nanoseconds(through_objects, ask_all, seen, asked),
+                )
+                other = filled_singly[name]
+                yield "array update", name, nanoseconds(through_objects, update, other, asked)
     absent = fresh(make(LIST))
     for name, seen in filled.items():
         yield "false positives, %", name, 100 * sum(ask_all(seen, absent)) / LIST
@@ -128,12 +143,15 @@ def medians(found: Iterator[tuple[str, str, float]]) -> Figures:
 def list_table(title: str, figures: Figures) -> Table:
     names = [name for row, name in figures if row == "add"]
     table = Table(f"Python lists: {title}", ["ns a key", *names, "x fastest", "x saveable"])
-    for row in ("add", "in", "in, the same objects again", "update", "contains_many"):
+    for row in ("add", f"add, {AGAIN}", "in", f"in, {AGAIN}", "update", "contains_many"):
         ours, *others = (figures[row, name] for name in names)
         table.add(row, ours, *others, min(others) / ours, figures[row, SAVEABLE] / ours)
     for row in ("false positives, %", "bits a key"):
         table.add(row, *(figures[row, name] for name in names), "", "")
-    table.note = "Half the keys looked up are present. The peers' contains_many is a comprehension."
+    table.note = (
+        "Half the keys looked up are present. The peers' contains_many is a comprehension. "
+        "Unless saveable, they use Python's hash, which a str keeps from the first time."
+    )
     return table
 
 
@@ -169,8 +187,8 @@ def array_table(title: str, make: Callable[[int], Any], size: int, lists: Figure
     for threads in sorted({1, len(os.sched_getaffinity(0))}):
         figures = medians(array_samples(library, make, size, threads))
         for row in ("update", "contains_many"):
-            fastest = min(ns for (call, name), ns in lists.items() if call == row and name != OURS)
-            peer, ours, c = lists["objects", ""] + fastest, figures[row, OURS], figures[row, "C"]
+            peer = min(ns for (call, _), ns in lists.items() if call == f"array {row}")
+            ours, c = figures[row, OURS], figures[row, "C"]
             table.add(row, threads, ours, peer, peer / ours, c, ours / c)
     table.note = "Integers are in NumPy and URLs in Arrow. A peer's time includes making objects."
     return table
