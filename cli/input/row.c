@@ -22,7 +22,6 @@ static void start_parser(row_reader *self) {
     /* libcsv tests for the separator first, so a table without one gets a byte that UTF-8 lacks. */
     csv_set_delim(&self->parser, self->style.separator ? self->style.separator : 0xFF);
     csv_set_space_func(&self->parser, self->style.padded ? is_blank : is_never_space);
-    csv_set_blk_size(&self->parser, 64 << 10);
 }
 
 void row_reader_init(row_reader *self, row_style style, cell_callback *on_cell, void *context) {
@@ -36,6 +35,8 @@ void row_reader_free(row_reader *self) { csv_free(&self->parser); }
  * not quoted, as in 5" disk, can do no such harm and is let through. */
 static row_status feed(row_reader *self, bg_key bytes) {
     struct csv_parser *parser = &self->parser;
+    /* libcsv grows a cell's buffer by this step, so a fixed one would take quadratic time. */
+    csv_set_blk_size(parser, self->size + bytes.size);
     for (;;) {
         size_t used = csv_parse(parser, bytes.data, bytes.size, on_field, on_row_end, self);
         if (used == bytes.size)
