@@ -14,7 +14,7 @@ typedef struct buffer {
 BG_MUST_CHECK static inline bool buffer_reserve(buffer *bytes, size_t extra) {
     if (bytes->data && extra <= bytes->capacity - bytes->size)
         return true;
-    size_t capacity = bytes->size + extra + bytes->size / 2 + 64;
+    size_t capacity = bytes->size + extra + bytes->capacity / 2 + 64;
     char *data = realloc(bytes->data, capacity);
     if (!data)
         return false;
