@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct counting {
     uint64_t max_count;
@@ -14,15 +15,31 @@ static bg_status count_keys(const bg_filter *filter, const bg_key *keys, size_t 
     return bg_count_many(filter, keys, count, times);
 }
 
-/* printf would take longer than all the rest of the command. */
-static void print_count(uint64_t count) {
+/* A call to stdio for each line would take longer than all the rest of the command. */
+typedef struct page {
+    size_t size;
+    char text[16 << 10];
+} page;
+
+static void put(page *out, const void *bytes, size_t size) {
+    if (size > sizeof out->text - out->size) {
+        output_write(out->text, out->size);
+        output_write(bytes, size);
+        out->size = 0;
+    } else {
+        memcpy(out->text + out->size, bytes, size);
+        out->size += size;
+    }
+}
+
+static void put_count(page *out, uint64_t count) {
     char text[sizeof "18446744073709551615"];
     size_t start = sizeof text - 1;
     text[start] = '\t';
     do
         text[--start] = (char)('0' + (count % 10));
     while (count /= 10);
-    output_write(text + start, sizeof text - start);
+    put(out, text + start, sizeof text - start);
 }
 
 static bool print_counts(void *context, input_batch *batch, const bg_key *keys) {
@@ -34,12 +51,15 @@ static bool print_counts(void *context, input_batch *batch, const bg_key *keys) 
         output_write(batch->header.data, batch->header.size);
     }
     const uint64_t *times = batch->scratch;
+    page out;
+    out.size = 0;
     for (size_t i = 0; i < batch->count; i++) {
         bg_key record = input_record(batch, i);
         state->reached_max |= times[i] == state->max_count;
-        print_count(times[i]);
-        output_write(record.data, record.size);
+        put_count(&out, times[i]);
+        put(&out, record.data, record.size);
     }
+    output_write(out.text, out.size);
     return true;
 }
 
