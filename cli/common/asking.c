@@ -2,6 +2,7 @@
 
 #include "report.h"
 
+#include <errno.h>
 #include <stdalign.h>
 #include <string.h>
 #include <unistd.h>
@@ -52,13 +53,21 @@ static bool deliver_batch(void *context, input_batch *batch) {
     return asked->deliver(asked->context, batch, keys_of_worker[batch->worker]);
 }
 
-static void prepare_for_passwords(const questions *asked, arguments inputs) {
+static void require_password_keys(const questions *asked) {
     char digits[BG_PASSWORD_KEY_SIZE];
     must(bg_password_key(asked->file->filter, (bg_key){"", 0}, digits), asked->file->path);
-    /* A password typed in place of a file must not come back in a message. */
-    for (size_t i = 0; i < inputs.count; i++)
-        if (strcmp(inputs.items[i], "-") != 0 && access(inputs.items[i], F_OK) != 0)
+}
+
+/* What is no file may be a key. If it is a password, it must not come back in a message. */
+static void require_files(arguments inputs) {
+    for (size_t i = 0; i < inputs.count; i++) {
+        if (strcmp(inputs.items[i], "-") == 0 || access(inputs.items[i], F_OK) == 0)
+            continue;
+        if (passwords)
             die("input %zu is not a file; give passwords on standard input", i + 1);
+        if (errno == ENOENT)
+            die("%s: %s; to ask about a key, use -e KEY", inputs.items[i], strerror(errno));
+    }
 }
 
 input_options questions_from(arguments inputs) {
@@ -74,7 +83,8 @@ void ask(questions asked, arguments inputs) {
     /* The kind may lack the operation. */
     must(asked.answer(asked.file->filter, NULL, 0, NULL), asked.file->path);
     if (passwords)
-        prepare_for_passwords(&asked, inputs);
+        require_password_keys(&asked);
+    require_files(inputs);
 
     input_options options = questions_from(inputs);
     options.asked_of = passwords ? NULL : asked.file->filter; /* a password may be all spaces */

@@ -226,3 +226,7 @@ def test_a_list_may_be_in_several_files(bloomgate, tmp_path):
     assert holds_all(
         bloomgate, path, b"a\nb\n", *(f"--confirm={tmp_path / n}" for n in ("one", "two"))
     )
+
+
+def test_a_key_in_place_of_a_file_is_told_of_the_option(bloomgate, fruit):
+    assert "use -e KEY" in refusal(bloomgate, "check", fruit, "apple")

@@ -18,9 +18,10 @@ def sessions(page):
             yield pytest.param("".join(blocks), id=f"{page}: {section.splitlines()[0]}")
 
 
-@pytest.mark.parametrize(
-    "session", [*sessions("cli.md"), *sessions("input.md"), *sessions("recipes.md")]
-)
+PAGES = ["cli.md", "foreign.md", "input.md", "recipes.md"]
+
+
+@pytest.mark.parametrize("session", [session for page in PAGES for session in sessions(page)])
 def test_example(session, build_dir, tmp_path):
     steps = [step.split("\n", 1) for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]]
     assert steps

@@ -35,21 +35,6 @@ def test_a_format_that_records_no_key_type_asks_for_one(bloomgate, tmp_path):
     assert holds_all(bloomgate, path, b"7\n", "--keys", "int32")
 
 
-@pytest.mark.parametrize(
-    ("name", "keys"),
-    [
-        ("guava64-long.bin", "int64"),
-        ("spark2-int.bin", "int32"),
-        ("me-int-Filter.db", "int32"),
-        ("dcso-string.bloom.gz", "bytes"),
-    ],
-)
-def test_check_gives_the_producers_answers(bloomgate, fixtures, name, keys):
-    folder = fixtures / "foreign/generated"
-    result = bloomgate("check", folder / name, "--keys", keys, folder / f"{name}.probes")
-    assert result.stdout == (folder / f"{name}.hits").read_bytes()
-
-
 def test_a_format_that_takes_only_whole_keys_builds_and_adds(bloomgate, tmp_path):
     named = ["--format", "redisbloom-cms"]
     path = build(bloomgate, tmp_path / "f", b"a\nb\n", *named, "--width", "1k", "--depth", "4")
