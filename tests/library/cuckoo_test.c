@@ -179,6 +179,30 @@ TEST(scrambled_buckets_are_safe) {
     }
 }
 
+/* One file's header on the other's buckets, so that its tallies are too low, and then too high. */
+TEST(tallies_that_disagree_with_the_buckets_still_save_and_load) {
+    bg_options options = {.kind = "cuckoo", .capacity = 100, .skip_verify = true};
+    bg_filter *filters[] = {make_filter(options), filled_filter(options, 100)};
+    for (size_t tallied = 0; tallied < LENGTH(filters); tallied++) {
+        bg_key head = exported(filters[tallied]), file = exported(filters[!tallied]);
+        memcpy((void *)file.data, head.data, 192);
+        bg_filter *mixed, *reloaded;
+        assert_ok(bg_load(file.data, file.size, &options, &mixed));
+        for (uint64_t key = 0; key < 100; key++)
+            assert_ok(tallied ? bg_add_u64(mixed, key) : remove_u64(mixed, key));
+        assert_true(bg_measure(mixed).fill <= 1 && bg_describe(mixed).total <= 200);
+        bg_key saved = exported(mixed);
+        assert_ok(bg_load(saved.data, saved.size, NULL, &reloaded));
+        bg_free(reloaded);
+        bg_free(mixed);
+        free((void *)saved.data);
+        free((void *)file.data);
+        free((void *)head.data);
+    }
+    bg_free(filters[1]);
+    bg_free(filters[0]);
+}
+
 RUN_TESTS(cmocka_unit_test(holds_exactly_its_capacity),
           cmocka_unit_test(takes_at_most_14_and_a_half_bits_at_a_thousandth),
           cmocka_unit_test(capacity_holds_any_mix_of_repeats),
@@ -190,4 +214,5 @@ RUN_TESTS(cmocka_unit_test(holds_exactly_its_capacity),
           cmocka_unit_test(freed_room_is_used_before_growing),
 
           cmocka_unit_test(test_and_add_stores_false_positives_too),
-          cmocka_unit_test(scrambled_buckets_are_safe))
+          cmocka_unit_test(scrambled_buckets_are_safe),
+          cmocka_unit_test(tallies_that_disagree_with_the_buckets_still_save_and_load))

@@ -31,8 +31,11 @@ static bool change(const probe *at, int step) {
     if (!bg_set_copies(&at->buckets, &at->key, at->copies, copies))
         return false;
     bg_shape *shape = &at->table->shape;
-    shape->total += step;
-    shape->extra[BG_USED_SLOTS] += bg_min(copies, 2) - bg_min(at->copies, 2);
+    /* A file's tallies may not match its buckets. Kept in range, they still save and load. */
+    uint64_t used = shape->extra[BG_USED_SLOTS] + bg_min(copies, 2);
+    used -= bg_min(used, bg_min(at->copies, 2));
+    shape->extra[BG_USED_SLOTS] = bg_min(used, shape->cells * BG_BUCKET_SLOTS);
+    shape->total += step > 0 || shape->total > 0 ? step : 0;
     return true;
 }
 
