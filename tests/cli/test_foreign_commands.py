@@ -35,6 +35,14 @@ def test_a_format_that_records_no_key_type_asks_for_one(bloomgate, tmp_path):
     assert holds_all(bloomgate, path, b"7\n", "--keys", "int32")
 
 
+@pytest.mark.parametrize("name", ["guava", "spark"])
+@pytest.mark.parametrize("keys", ["text", "domain", "url"])
+def test_a_key_type_that_rewrites_keys_is_refused(bloomgate, tmp_path, name, keys):
+    path = build(bloomgate, tmp_path / "f", b"A.example\n", "--format", name, "--keys", "bytes")
+    for arguments in (["check", path], ["build", "-o", path, "--format", name]):
+        assert "key type bytes" in refusal(bloomgate, *arguments, "--keys", keys)
+
+
 def test_a_format_that_takes_only_whole_keys_builds_and_adds(bloomgate, tmp_path):
     named = ["--format", "redisbloom-cms"]
     path = build(bloomgate, tmp_path / "f", b"a\nb\n", *named, "--width", "1k", "--depth", "4")
