@@ -85,8 +85,9 @@ static uint64_t hash_lines(bg_key text, bool keep_empty) {
     return keys;
 }
 
+/* Other starts may be unpacked, decoded, or refused as lines that end in something else. */
 static bool is_plain_text(bg_key text) {
-    return text.size > 0 && *(const char *)text.data == 'k' &&
+    return text.size >= 5 && memcmp(text.data, "key\r\n", 5) == 0 &&
            !memmem(text.data, text.size, "ustar", 5);
 }
 
