@@ -88,7 +88,8 @@ static void check(const char *path, uint64_t keys, uint64_t digest) {
     must(bg_open(path, &(bg_options){.threads = BG_ALL_CORES}, &filter));
     printf("\"open_seconds\": %.1f, ", lap());
     printf("\"lost\": %" PRIu64 ", ", keys - stream(filter, false, 0, keys));
-    printf("\"check_seconds\": %.1f, ", lap());
+    printf("\"check_seconds\": %.1f, \"cpu_seconds\": %.1f, ", lap(),
+           seconds_on(CLOCK_PROCESS_CPUTIME_ID));
     printf("\"probes\": %d, \"false_positives\": %" PRIu64 ", ", PROBES,
            stream(filter, false, keys, keys + PROBES));
     printf("\"identical\": %s", digest_of(filter) == digest ? "true" : "false");

@@ -70,7 +70,8 @@ def digest_of(path):
 
 @pytest.mark.parametrize("boundary", [2**31, 2**32])
 def test_the_command_rewrites_a_huge_file_unchanged(bloomgate, huge, boundary):
-    bloomgate("build", "-o", huge, "--memory", boundary + 64 * MIB, input=MILLION_KEYS)
+    size = ["--memory", boundary + 64 * MIB, "-p", 0.01]
+    bloomgate("build", "-o", huge, *size, input=MILLION_KEYS)
     first, digest = huge.stat(), digest_of(huge)
     assert first.st_size > boundary
     bloomgate("merge", "-o", huge, huge, huge)
