@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { PREFETCH_AHEAD = 96, MOST_BITS = 4 * BG_MAX_FLAT_PROBES };
+enum { PREFETCH_AHEAD = 96, FEW_LINES = 32, MOST_BITS = 4 * BG_MAX_FLAT_PROBES };
 
 /* Hashes that bg_locate may change. */
 typedef struct walk {
@@ -137,8 +137,15 @@ BG_INLINE size_t keep_possible(const bg_table *table, const uint64_t *bits, unsi
     return kept;
 }
 
-/* Each round keeps only the keys that are still possible, without a branch on any answer. After the
- * first, a round takes two probes, so that there are fewer rounds to wait for. */
+/* Each round is one wait for memory, so later rounds, and those of a few keys, take more probes. */
+static unsigned probes_in_round(const bg_table *table, unsigned done, size_t keys) {
+    uint64_t wanted = done ? 2 : 1;
+    if (bg_is_cold(table->shape.size))
+        wanted = bg_max(wanted, FEW_LINES / keys);
+    return (unsigned)bg_min(wanted, table->shape.probes - done);
+}
+
+/* Each round keeps only the keys that are still possible, without a branch on any answer. */
 void bg_flat_may_contain(const bg_filter *filter, const bg_table *table, bg_locate *locate,
                          bg_hashes keys, bool *answers) {
     walk state;
@@ -150,11 +157,15 @@ void bg_flat_may_contain(const bg_filter *filter, const bg_table *table, bg_loca
 
     size_t left = keys.count;
     for (unsigned probe = 0, rows = 0; left && probe < table->shape.probes; probe += rows) {
-        rows = probe > 0 && probe + 1 < table->shape.probes ? 2 : 1;
+        rows = probes_in_round(table, probe, left);
         locate_rows(filter, table, locate, probe, probe + rows, state.low, state.high, left, bits);
         prefetch_all(table, bits, rows * left);
-        left = rows == 1 ? keep_possible(table, bits, 1, left, &state, owners)
-                         : keep_possible(table, bits, 2, left, &state, owners);
+        if (rows == 1) /* with a constant count, the loop over rows is unrolled */
+            left = keep_possible(table, bits, 1, left, &state, owners);
+        else if (rows == 2)
+            left = keep_possible(table, bits, 2, left, &state, owners);
+        else
+            left = keep_possible(table, bits, rows, left, &state, owners);
     }
     memset(answers, 0, keys.count);
     for (size_t i = 0; i < left; i++)
