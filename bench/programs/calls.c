@@ -5,14 +5,13 @@
  *
  * Prints a name and a median for each figure: nanoseconds a key, or for whole-filter work a byte.
  */
+#include "timing.h"
 #include <bloom.h>
-#include <bloomgate.h>
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct bench {
     size_t count;
@@ -23,13 +22,6 @@ typedef struct bench {
     size_t file_size;
     char *file, *spare;
 } bench;
-
-static void check(bg_status status) {
-    if (status != BG_OK) {
-        fprintf(stderr, "calls: %s\n", bg_last_error()->message);
-        exit(1);
-    }
-}
 
 static void add(bench *b) {
     for (size_t i = 0; i < b->count; i++)
@@ -116,16 +108,6 @@ static const struct step {
 
 enum { STEPS = sizeof steps / sizeof *steps, MAX_ROUNDS = 101 };
 
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void start_round(bench *b) {
     for (size_t i = 0; i < 2 * b->count; i++)
         b->keys[i] = (uint64_t)mrand48() << 32 ^ (uint32_t)mrand48();
@@ -167,8 +149,7 @@ int main(int argc, char **argv) {
         }
     }
     for (size_t i = 0; i < STEPS; i++) {
-        qsort(times[i], rounds, sizeof(double), ascending);
-        printf("%s %g\n", steps[i].name, times[i][rounds / 2]);
+        printf("%s %g\n", steps[i].name, median(times[i], rounds));
         if (steps[i].shows_rate)
             printf("%s/rate %g\n", steps[i].name, rates[i]);
     }

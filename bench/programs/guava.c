@@ -1,13 +1,12 @@
 /* What GuavaBench.java times, with the same arguments and output: guava MEMBERS PROBES RATE FILTER
  */
-#include <bloomgate.h>
+#include "timing.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef struct lines {

@@ -5,31 +5,17 @@
  * Prints the median nanoseconds a key to add and to look up absent keys, then the measured error
  * and the bits a key. Making and finishing the filter count as adding. For `count-min`, RATE is the
  * error, lookups are counts, and the measured error is the share of counts that pass its bound. */
-#include <bloomgate.h>
+#include "timing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { BATCH = 1 << 22, KEYS_TO_TIME = 5000000, MAX_RUNS = 51 };
 enum { ADD_NS, LOOKUP_NS, ERROR, BITS, FIGURES };
 
 static uint64_t keys[BATCH], counts[BATCH];
 static bool answers[BATCH];
-
-static void check(bg_status status) {
-    if (status != BG_OK) {
-        fprintf(stderr, "kinds: %s\n", bg_last_error()->message);
-        exit(1);
-    }
-}
-
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 /* Fills the batch with up to `wanted` keys that have not been used before. */
 static size_t fresh_keys(uint64_t wanted) {
@@ -75,11 +61,6 @@ static void run(const bg_options *options, uint64_t total, double figures[FIGURE
     bg_free(filter);
 }
 
-static int compare(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 int main(int argc, char **argv) {
     uint64_t total = argc == 4 || argc == 5 ? strtoull(argv[2], NULL, 10) : 0;
     if (total == 0) {
@@ -105,8 +86,7 @@ int main(int argc, char **argv) {
             samples[f][i] = figures[f];
     }
     for (size_t f = 0; f < FIGURES; f++) {
-        qsort(samples[f], runs, sizeof(double), compare);
-        printf("%g%c", samples[f][runs / 2], f + 1 < FIGURES ? ' ' : '\n');
+        printf("%g%c", median(samples[f], runs), f + 1 < FIGURES ? ' ' : '\n');
     }
     return 0;
 }

@@ -4,12 +4,11 @@
  *
  * Prints lines of OPERATION, then median CPU nanoseconds a key in a batch and one key a call.
  * Batch adds fill the filter; the rest use a sample of its keys. */
-#include <bloomgate.h>
+#include "timing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { SAMPLE = 1 << 16, ROUNDS = 9 };
 typedef enum operation { HASH, LOOK_UP, COUNT, REMOVE, ADD, TEST_AND_ADD, OPERATIONS } operation;
@@ -19,19 +18,6 @@ static uint64_t words[SAMPLE][2], times[SAMPLE];
 static bg_key keys[SAMPLE];
 static bg_hash hashes[SAMPLE];
 static bool answers[SAMPLE];
-
-static void check(bg_status status) {
-    if (status != BG_OK) {
-        fprintf(stderr, "operations: %s\n", bg_last_error()->message);
-        exit(1);
-    }
-}
-
-static double now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static size_t choose_keys(uint64_t first, uint64_t wanted) {
     size_t count = wanted < SAMPLE ? wanted : SAMPLE;
@@ -78,17 +64,12 @@ static bg_status alone(bg_filter *filter, operation op, size_t i) {
 }
 
 static double time_sample(bg_filter *filter, operation op, size_t count, bool singly) {
-    double start = now_ns();
+    double start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!singly)
         check(in_batch(filter, op, count));
     for (size_t i = 0; singly && i < count; i++)
         check(alone(filter, op, i));
-    return (now_ns() - start) / (double)count;
-}
-
-static int compare(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) / (double)count;
 }
 
 static bool has(const bg_filter *filter, operation op) {
@@ -111,8 +92,7 @@ static double time_rounds(bg_filter *filter, operation op, uint64_t total, bool 
         if (op == REMOVE)
             check(in_batch(filter, ADD, count));
     }
-    qsort(samples, ROUNDS, sizeof *samples, compare);
-    return samples[ROUNDS / 2];
+    return median(samples, ROUNDS);
 }
 
 /* Adds the keys from `first` to `end`, and returns the nanoseconds a key. */
@@ -140,9 +120,9 @@ int main(int argc, char **argv) {
     double batch = fill(filter, 0, half, false);
     double single = fill(filter, half, half + singles, true);
     batch = (batch + fill(filter, half + singles, total, false)) / 2;
-    double finishing = -now_ns();
+    double finishing = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
     check(bg_finish(filter));
-    finishing = (finishing + now_ns()) / (double)total;
+    finishing = (finishing + clock_ns(CLOCK_THREAD_CPUTIME_ID)) / (double)total;
     printf("%s %g %g\n", names[ADD], batch + finishing, single + finishing);
 
     for (operation op = 0; op < OPERATIONS; op++) {

@@ -1,14 +1,7 @@
 /* Times the C batch calls on the very arrays that the Python package reads. Loaded by ctypes. */
-#include <bloomgate.h>
+#include "timing.h"
 
 #include <stdlib.h>
-#include <time.h>
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 /* `values` are integers, or else offsets into `text`. Leaves the seconds to add and to look up. */
 bg_status time_batches(const uint64_t *values, const char *text, size_t count, unsigned threads,
@@ -20,15 +13,15 @@ bg_status time_batches(const uint64_t *values, const char *text, size_t count, u
     bg_filter *filter;
     bg_status status = bg_create(&(bg_options){.capacity = count, .threads = threads}, &filter);
 
-    double start = now();
+    double start = now_ns() / 1e9;
     if (status == BG_OK)
         status = text ? bg_add_many(filter, keys, count) : bg_add_many_u64(filter, values, count);
-    double middle = now();
+    double middle = now_ns() / 1e9;
     if (status == BG_OK)
         status = text ? bg_may_contain_many(filter, keys, count, answers)
                       : bg_may_contain_many_u64(filter, values, count, answers);
     seconds[0] = middle - start;
-    seconds[1] = now() - middle;
+    seconds[1] = now_ns() / 1e9 - middle;
 
     bg_free(filter);
     free(answers);
