@@ -128,7 +128,7 @@ bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_
 
 bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
                                   bool *answers) {
-    if (is_few(count, filter->direct.most_keys))
+    if (is_few(count, filter->direct.most_keys) && filter->direct.loops)
         return filter->direct.loops->test_few(&filter->direct, keys, count, answers);
     return bg_batch_look_up(filter, integers(keys, count), answers);
 }

@@ -149,8 +149,8 @@ def test_ctrl_c_stops_a_long_batch(keys):
     seen, batch = Filter(10**7, 1e-6), keys()
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
         with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
             seen.update(batch)
     finally:
         signal.signal(signal.SIGALRM, previous)
