@@ -82,6 +82,9 @@ additions add_items(request *r, const addition *how) {
         .seen = memset(scratch(r, count, sizeof(bool)), false, count),
         .made.changes.words = (redis_string **)scratch(r, count, sizeof(redis_string *)),
     };
+    /* Each answer may depend on the add before it, but the buckets can all be fetched at once. */
+    if (how->only_absent && count > 1)
+        bg_may_contain_many(r->value->filter, p.items, count, p.seen);
     /* After a refusal the batches start small again, so that no item is hashed many times. */
     for (size_t batch = count; p.next < count;) {
         uint64_t room = how->room - p.made.new_items;
