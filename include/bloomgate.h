@@ -344,10 +344,16 @@ BG_API double bg_exact_set_bytes(uint64_t keys, uint64_t key_size);
  * old file whole. A `concurrent` filter is first copied, which takes as much memory again. */
 BG_API bg_status bg_save(const bg_filter *filter, const char *path);
 
-/* Maps the file. The first change copies the filter into memory, so only a save changes the file.
- * While it is open, replace the file (as bg_save does) rather than write into it. */
+/* Reads the file into memory. Only a save changes the file, and nothing that is later done to the
+ * file changes the filter. */
 BG_API BG_MUST_CHECK bg_status bg_open(const char *path, const bg_options *options,
                                        bg_filter **filter);
+
+/* Maps the file, so that processes share one copy, and it may be larger than memory. The first
+ * change copies the filter into memory. Until then the file may be replaced, as by bg_save or mv,
+ * but not written into, as by cp: that would give wrong answers or SIGBUS. */
+BG_API BG_MUST_CHECK bg_status bg_map(const char *path, const bg_options *options,
+                                      bg_filter **filter);
 
 /* Three ways to read a file's bytes. bg_load copies them. bg_view borrows them, and copies them at
  * the first change. bg_adopt borrows them and changes them in place, after which they are no

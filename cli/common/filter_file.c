@@ -28,7 +28,7 @@ filter_file open_filter(const char *path) {
     if (file.descriptor < 0 || fstat(file.descriptor, &file.opened) != 0)
         die_of_system("open", path);
     opening.threads = library_threads();
-    must(bg_open(path, &opening, &file.filter), path);
+    must(bg_map(path, &opening, &file.filter), path);
     return file;
 }
 

@@ -23,7 +23,7 @@ static const char *folder_of(const char *path, char room[PATH_MAX]) {
 
 static void require_filter(const char *path) {
     bg_filter *old = NULL;
-    bg_status status = bg_open(path, &(bg_options){.skip_verify = true}, &old);
+    bg_status status = bg_map(path, &(bg_options){.skip_verify = true}, &old);
     bg_free(old);
     if (status == BG_NOT_A_FILTER)
         die("%s is not a filter; use --force to overwrite it", path);

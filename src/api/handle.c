@@ -104,10 +104,12 @@ bg_status bg_check_finished(const bg_filter *filter) {
     return BG_OK;
 }
 
-static void unmap(bg_filter *filter) {
+static void release_file(bg_filter *filter) {
     if (filter->mapping.size)
         munmap((void *)filter->mapping.data, filter->mapping.size);
+    bg_release(&filter->runtime, filter->file_allocation);
     filter->mapping = (bg_key){0};
+    filter->file_allocation = NULL;
 }
 
 bg_status bg_filter_own(bg_filter *filter) {
@@ -118,7 +120,7 @@ bg_status bg_filter_own(bg_filter *filter) {
         filter->tail.data = memcpy(filter->tail_allocation, filter->tail.data, filter->tail.size);
     }
     BG_TRY(bg_own_tables(filter));
-    unmap(filter);
+    release_file(filter);
     filter->read_only = false;
     bg_set_direct(filter);
     return BG_OK;
@@ -173,7 +175,7 @@ void bg_free(bg_filter *filter) {
         return;
     bg_runtime runtime = filter->runtime;
     bg_drop_tables(filter, 0);
-    unmap(filter);
+    release_file(filter);
     bg_collector_free(filter->collector);
     bg_release(&runtime, filter->wanted);
     bg_release(&runtime, filter->tables);

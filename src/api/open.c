@@ -1,5 +1,7 @@
 /* The one loader, behind files, mappings and buffers. */
 #include "api/handle.h"
+#include "core/io.h"
+#include "core/memory.h"
 #include "formats/format.h"
 
 #include <errno.h>
@@ -8,71 +10,123 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum ownership { COPY, VIEW, ADOPT, MAP } ownership;
+typedef enum ownership { COPY, VIEW, ADOPT } ownership;
 
-static bg_status read_into(bg_filter *filter, const bg_source *source, ownership how) {
-    BG_TRY(bg_choose_format(source, &filter->format));
-    BG_TRY(filter->format->read(filter, source));
-    BG_TRY(bg_check_keys_given(filter->format, source->options));
+static const bg_options *or_defaults(const bg_options *options) {
+    static const bg_options defaults;
+    return options ? options : &defaults;
+}
+
+static bg_status parse(bg_filter *filter, bg_source source, ownership how) {
+    source.bytes = source.size ? source.bytes : (const uint8_t *)"";
+    BG_TRY(bg_choose_format(&source, &filter->format));
+    BG_TRY(filter->format->read(filter, &source));
+    BG_TRY(bg_check_keys_given(filter->format, source.options));
     BG_TRY(bg_check_memory_limit(filter));
     filter->read_only = how != ADOPT;
-    if (how == COPY)
+    bool was_unpacked = filter->tables->allocation; /* so the file's bytes can go */
+    if (how == COPY || was_unpacked)
         BG_TRY(bg_filter_own(filter));
     return bg_filter_ready(filter);
 }
 
-/* A mapping passes to the filter, or is closed. */
-static bg_status read_source(bg_source source, ownership how, bg_filter **result) {
-    static const bg_options default_options;
-    source.options = source.options ? source.options : &default_options;
-    source.bytes = source.size ? source.bytes : (const uint8_t *)"";
+/* ---- Buffers ---- */
 
+static bg_status from_buffer(bg_key bytes, const bg_options *options, ownership how,
+                             bg_filter **result) {
+    bg_source source = {bytes.data, bytes.size, NULL, or_defaults(options)};
     bg_filter *filter = NULL;
     bg_status status = bg_filter_new(source.options, &filter);
-    if (status == BG_OK) {
-        if (how == MAP)
-            filter->mapping = (bg_key){source.bytes, source.size};
-        status = read_into(filter, &source, how);
-    } else if (how == MAP && source.size) {
-        munmap((void *)source.bytes, source.size);
-    }
-    return bg_filter_deliver(filter, status, result);
+    return bg_filter_deliver(filter, status == BG_OK ? parse(filter, source, how) : status, result);
 }
 
 bg_status bg_load(const void *bytes, size_t size, const bg_options *options, bg_filter **filter) {
-    return read_source((bg_source){bytes, size, NULL, options}, COPY, filter);
+    return from_buffer((bg_key){bytes, size}, options, COPY, filter);
 }
 
 bg_status bg_view(const void *bytes, size_t size, const bg_options *options, bg_filter **filter) {
-    return read_source((bg_source){bytes, size, NULL, options}, VIEW, filter);
+    return from_buffer((bg_key){bytes, size}, options, VIEW, filter);
 }
 
 bg_status bg_adopt(void *bytes, size_t size, const bg_options *options, bg_filter **filter) {
-    return read_source((bg_source){bytes, size, NULL, options}, ADOPT, filter);
+    return from_buffer((bg_key){bytes, size}, options, ADOPT, filter);
 }
 
-static bg_status map_file(int file, bg_source *source) {
-    struct stat facts;
-    if (fstat(file, &facts) != 0)
-        return bg_fail_system("open", source->path);
-    if (!S_ISREG(facts.st_mode)) {
-        errno = S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
-        return bg_fail_system("map", source->path);
+/* ---- Files ---- */
+
+/* `source` has the file's size, and no bytes yet. */
+typedef bg_status file_reader(bg_filter *filter, int file, bg_source source);
+
+static bg_status map_file(bg_filter *filter, int file, bg_source source) {
+    if (source.size)
+        source.bytes = mmap(NULL, source.size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (source.bytes == MAP_FAILED)
+        return bg_fail_system("map", source.path);
+    filter->mapping = (bg_key){source.bytes, source.size};
+    return parse(filter, source, VIEW);
+}
+
+/* Refuses a large file that cannot be used, before it is read. */
+static bg_status screen_file(bg_filter *filter, int file, bg_source source) {
+    uint8_t start[BG_RECOGNISED_BYTES];
+    source.bytes = start;
+    if (!bg_read_at(file, 0, start, bg_min(source.size, sizeof start)))
+        return bg_fail_system("read", source.path);
+    BG_TRY(bg_choose_format(&source, &filter->format));
+    uint64_t most_bookkeeping = source.size / 1024 + (8 << 20); /* headers and checksums */
+    return source.size > most_bookkeeping ? bg_check_fits(filter, source.size - most_bookkeeping)
+                                          : BG_OK;
+}
+
+static bg_status read_file(bg_filter *filter, int file, bg_source source) {
+    BG_TRY(screen_file(filter, file, source));
+    uint8_t *bytes = bg_allocate_lines(&filter->runtime, source.size, &filter->file_allocation);
+    if (!bytes)
+        return BG_NO_MEMORY;
+    if (!bg_read_at(file, 0, bytes, source.size))
+        return bg_fail_system("read", source.path);
+    source.bytes = bytes;
+    return parse(filter, source, ADOPT);
+}
+
+static bg_status use_file(bg_filter *filter, int file, bg_source source, file_reader *reader) {
+    struct stat before, after;
+    if (fstat(file, &before) != 0)
+        return bg_fail_system("open", source.path);
+    if (!S_ISREG(before.st_mode)) {
+        errno = S_ISDIR(before.st_mode) ? EISDIR : ESPIPE;
+        return bg_fail_system("open", source.path);
     }
-    source->size = (size_t)facts.st_size;
-    if (source->size)
-        source->bytes = mmap(NULL, source->size, PROT_READ, MAP_PRIVATE, file, 0);
-    return source->bytes == MAP_FAILED ? bg_fail_system("map", source->path) : BG_OK;
+    source.size = (size_t)before.st_size;
+    bg_status status = reader(filter, file, source);
+
+    /* Foreign formats have no checksum that would show half of one file and half of another. */
+    if (fstat(file, &after) == 0 &&
+        memcmp(&before.st_mtim, &after.st_mtim, sizeof after.st_mtim) != 0)
+        return bg_fail(BG_DAMAGED, "the file was written to while it was read");
+    return status;
 }
 
-bg_status bg_open(const char *path, const bg_options *options, bg_filter **filter) {
-    *filter = NULL;
+static bg_status from_file(const char *path, const bg_options *options, file_reader *reader,
+                           bg_filter **result) {
+    *result = NULL;
     /* Without O_NONBLOCK, a named pipe would hang here rather than be refused. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return bg_fail_system("open", path);
-    bg_source source = {.path = path, .options = options};
-    bg_status status = map_file(file, &source);
+    bg_source source = {.path = path, .options = or_defaults(options)};
+    bg_filter *filter = NULL;
+    bg_status status = bg_filter_new(source.options, &filter);
+    if (status == BG_OK)
+        status = use_file(filter, file, source, reader);
     close(file);
-    return status == BG_OK ? read_source(source, MAP, filter) : status;
+    return bg_filter_deliver(filter, status, result);
+}
+
+bg_status bg_open(const char *path, const bg_options *options, bg_filter **filter) {
+    return from_file(path, options, read_file, filter);
+}
+
+bg_status bg_map(const char *path, const bg_options *options, bg_filter **filter) {
+    return from_file(path, options, map_file, filter);
 }

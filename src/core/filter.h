@@ -66,11 +66,12 @@ struct bg_filter {
     size_t table_count;
 
     bg_runtime runtime;
-    pthread_rwlock_t *lock;         /* for concurrent kinds that are not lock-free */
+    pthread_rwlock_t *lock;         /* for concurrent kinds that do not guard themselves */
     uint8_t *line_locks;            /* for a concurrent table of blocks */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */
-    bg_key mapping;                 /* the file that bg_open mapped */
+    bg_key mapping;                 /* the file that bg_map mapped */
+    void *file_allocation;          /* the file that bg_open read */
     bg_key tail;                    /* user data that a foreign format keeps after its tables */
     void *tail_allocation;
 };
@@ -96,4 +97,10 @@ bg_status bg_own_tables(bg_filter *filter);
 void bg_drop_tables(bg_filter *filter, size_t keep);
 
 uint64_t bg_table_bytes(const bg_filter *filter);
-bg_status bg_check_memory_limit(const bg_filter *filter);
+
+/* BG_NO_MEMORY if tables of this many bytes would pass the memory limit. */
+bg_status bg_check_fits(const bg_filter *filter, uint64_t bytes);
+
+static inline bg_status bg_check_memory_limit(const bg_filter *filter) {
+    return bg_check_fits(filter, bg_table_bytes(filter));
+}

@@ -10,12 +10,13 @@ uint64_t bg_table_bytes(const bg_filter *filter) {
     return bytes;
 }
 
-bg_status bg_check_memory_limit(const bg_filter *filter) {
+bg_status bg_check_fits(const bg_filter *filter, uint64_t bytes) {
     uint64_t limit = filter->runtime.memory_limit;
-    if (limit && bg_table_bytes(filter) > limit)
+    if (limit && bytes > limit)
         return bg_fail(BG_NO_MEMORY,
-                       "the filter needs %" PRIu64 " bytes, past the memory limit of %" PRIu64,
-                       bg_table_bytes(filter), limit);
+                       "the filter needs at least %" PRIu64
+                       " bytes, past the memory limit of %" PRIu64,
+                       bytes, limit);
     return BG_OK;
 }
 

@@ -12,6 +12,8 @@ typedef struct bg_source {
     const bg_options *options; /* never NULL */
 } bg_source;
 
+enum { BG_RECOGNISED_BYTES = 128 };
+
 typedef enum bg_likeness {
     BG_UNLIKE,
     BG_STARTS_LIKE, /* it may be a cut or damaged file of this format */
@@ -23,7 +25,8 @@ struct bg_format {
     const bg_kind *kind; /* what bg_create makes; NULL if the format holds any of our kinds */
     bool needs_keys;     /* it does not record how keys became bytes, so the user must say */
 
-    /* NULL for a format that is read only when it is named. */
+    /* Sees the file's size and its first BG_RECOGNISED_BYTES. NULL for a format that is read only
+     * when it is named. */
     bg_likeness (*recognise)(const bg_source *source);
 
     /* Checks the bytes, then sets the filter's kind and recorded fields, and borrows its tables

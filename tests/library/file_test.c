@@ -31,7 +31,7 @@ static void assert_file_holds(const char *path, uint64_t keys) {
 TEST(every_kind_comes_back_by_every_reader) {
     for (size_t k = 0; bg_kind_name(k); k++) {
         bg_options options = {.kind = bg_kind_name(k), .capacity = 5000, .random_seed = true};
-        bg_filter *filter = filled_filter(options, 4000), *read[4];
+        bg_filter *filter = filled_filter(options, 4000), *read[5];
         bg_key file = exported(filter);
         char *unaligned = malloc(file.size + 1);
         memcpy(unaligned + 1, file.data, file.size);
@@ -40,6 +40,7 @@ TEST(every_kind_comes_back_by_every_reader) {
         assert_ok(bg_load(file.data, file.size, NULL, &read[1]));
         assert_ok(bg_view(file.data, file.size, NULL, &read[2]));
         assert_ok(bg_adopt(unaligned + 1, file.size, NULL, &read[3]));
+        assert_ok(bg_map("filter.bgf", NULL, &read[4]));
         for (size_t i = 0; i < LENGTH(read); i++) {
             assert_same_file(filter, read[i]);
             assert_holds_range(read[i], 0, 4000);
@@ -60,6 +61,43 @@ TEST(every_kind_comes_back_by_every_reader) {
         free((void *)file.data);
         bg_free(filter);
     }
+}
+
+TEST(an_opened_filter_outlives_what_is_written_into_its_file) {
+    bg_filter *filter = filled_filter((bg_options){.capacity = 100000}, 100000), *opened = NULL;
+    assert_ok(bg_save(filter, "filter.bgf"));
+    assert_ok(bg_open("filter.bgf", NULL, &opened));
+    assert_int_equal(truncate("filter.bgf", 0), 0);
+    assert_holds_range(opened, 0, 100000);
+    assert_int_equal(truncate("filter.bgf", (off_t)bg_file_size(filter)), 0);
+    assert_same_file(opened, filter);
+    bg_free(opened);
+    bg_free(filter);
+}
+
+static void *allocate_little(void *context, size_t size) {
+    (void)context;
+    assert_in_range(size, 0, 1 << 20);
+    return malloc(size);
+}
+
+static void release(void *context, void *memory) {
+    (void)context;
+    free(memory);
+}
+
+TEST(a_huge_file_that_cannot_be_used_is_not_read) {
+    bg_filter *filter = filled_filter((bg_options){.capacity = 100}, 100);
+    bg_options options = {.allocator = {allocate_little, release}};
+    assert_ok(bg_save(filter, "filter.bgf"));
+    bg_free(filter);
+    assert_int_equal(truncate("filter.bgf", 1 << 30), 0);
+    options.memory_limit = 1 << 20;
+    assert_fails(bg_open("filter.bgf", &options, &filter), BG_NO_MEMORY, "limit");
+
+    assert_int_equal(truncate("filter.bgf", 0) | truncate("filter.bgf", 1 << 30), 0);
+    options.memory_limit = 0;
+    assert_fails(bg_open("filter.bgf", &options, &filter), BG_NOT_A_FILTER, "not a filter");
 }
 
 TEST(every_cut_and_every_changed_byte_is_refused) {
@@ -190,6 +228,8 @@ TEST(a_save_keeps_links_and_permissions_and_spares_devices) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_comes_back_by_every_reader),
+        cmocka_unit_test(an_opened_filter_outlives_what_is_written_into_its_file),
+        cmocka_unit_test(a_huge_file_that_cannot_be_used_is_not_read),
         cmocka_unit_test(every_cut_and_every_changed_byte_is_refused),
         cmocka_unit_test(each_stretch_is_checked_unless_the_caller_opts_out),
         cmocka_unit_test(chunks_make_up_the_file),

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <stdatomic.h>
+#include <unistd.h>
 
 typedef struct budget {
     atomic_long calls, live;
@@ -45,6 +46,18 @@ static void add_all(bg_filter *filter, uint64_t first) {
         }                                                                                          \
     } while (0)
 
+static void reopen(bg_key file, const bg_options *options) {
+    char path[] = "/tmp/bloomgate-test-XXXXXX";
+    int descriptor = mkstemp(path);
+    assert_int_equal(write(descriptor, file.data, file.size), file.size);
+    close(descriptor);
+    bg_filter *opened = NULL;
+    with_retry(bg_open(path, options, &opened));
+    unlink(path);
+    assert_holds_range(opened, 0, KEYS);
+    bg_free(opened);
+}
+
 static void live_a_life(bg_options options) {
     bg_filter *filter, *copy, *view;
     with_retry(bg_create(&options, &filter));
@@ -52,6 +65,7 @@ static void live_a_life(bg_options options) {
     with_retry(bg_finish(filter));
     with_retry(bg_copy(filter, &copy));
     bg_key file = exported(copy);
+    reopen(file, &options);
     with_retry(bg_view(file.data, file.size, &options, &view));
     if (bg_describe(view).abilities & BG_CAN_ADD && !options.fit)
         add_all(view, KEYS);

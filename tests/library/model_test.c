@@ -201,7 +201,7 @@ static void save_and_load(run *r, subject *s) {
     switch (pick(r, 16)) {
     case 0: /* seldom, since it waits for the disk */
         assert_ok(bg_save(s->filter, r->path));
-        assert_ok(bg_open(r->path, &r->options, &loaded));
+        assert_ok((pick(r, 2) ? bg_open : bg_map)(r->path, &r->options, &loaded));
         assert_int_equal(unlink(r->path), 0);
         break;
     case 1 ... 5:

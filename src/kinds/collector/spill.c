@@ -1,6 +1,7 @@
 #include "kinds/collector/spill.h"
 
-#include <errno.h>
+#include "core/io.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -32,27 +33,14 @@ bg_status bg_spill_append(bg_spill *spill, const void *bytes, size_t size) {
 }
 
 bg_status bg_spill_read(const bg_spill *spill, uint64_t offset, void *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(spill->file, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            errno = EIO;
-        if (got > 0)
-            done += (size_t)got;
-        else if (errno != EINTR)
-            return bg_fail_system("read a temporary file in", folder());
-    }
+    if (!bg_read_at(spill->file, offset, bytes, size))
+        return bg_fail_system("read a temporary file in", folder());
     return BG_OK;
 }
 
 bg_status bg_spill_write(const bg_spill *spill, uint64_t offset, const void *bytes, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t put =
-            pwrite(spill->file, (const char *)bytes + done, size - done, (off_t)(offset + done));
-        if (put >= 0)
-            done += (size_t)put;
-        else if (errno != EINTR)
-            return bg_fail_system("write a temporary file in", folder());
-    }
+    if (!bg_write_at(spill->file, offset, bytes, size))
+        return bg_fail_system("write a temporary file in", folder());
     return BG_OK;
 }
 
