@@ -57,20 +57,24 @@ class Filter(_core.Handle):
         return built
 
     @classmethod
-    def open(cls, path: StrOrBytesPath, **options: Unpack[ReadOptions]) -> Self:
-        """Map a file. Changes stay in memory until `save`.
+    def open(
+        cls, path: StrOrBytesPath, *, mapped: bool = False, **options: Unpack[ReadOptions]
+    ) -> Self:
+        """Read a file into memory. Changes stay there until `save`.
 
-        While it is open, replace the file, as `save` does, rather than write into it.
+        `mapped` maps the file instead, so that processes share one copy, and it may be larger than
+        memory. It may then be replaced, as by `save`, but not written into: that would give wrong
+        answers or SIGBUS.
         """
         opened = cls.__new__(cls)
-        opened._open(path, options)
+        opened._open(path, mapped, _for_reading(options))
         return opened
 
     @classmethod
     def from_bytes(cls, data: ReadableBuffer, **options: Unpack[ReadOptions]) -> Self:
         """Copy a filter from a file's bytes."""
         loaded = cls.__new__(cls)
-        loaded._load(data, options)
+        loaded._load(data, _for_reading(options))
         return loaded
 
     def update(self, *sources: Keys | Filter) -> None:
@@ -191,6 +195,13 @@ class Filter(_core.Handle):
             CapacityWarning,
             stacklevel=_caller_level(),
         )
+
+
+def _for_reading(options: ReadOptions) -> ReadOptions:
+    """The library would ignore the rest, such as `subdomains`, and answer as the file says."""
+    if unfit := options.keys() - ReadOptions.__optional_keys__:
+        raise TypeError(f"reading a filter takes no option {min(unfit)!r}")
+    return options
 
 
 def _caller_level() -> int:

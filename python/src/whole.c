@@ -27,13 +27,14 @@ static bool install_file(handle *self, bg_filter *filter) {
 
 PyObject *handle_open(handle *self, PyObject *arguments) {
     PyObject *path, *name;
+    int mapped;
     bg_options options;
-    if (!PyArg_ParseTuple(arguments, "OO&", &path, convert_options, &options) ||
+    if (!PyArg_ParseTuple(arguments, "OpO&", &path, &mapped, convert_options, &options) ||
         !PyUnicode_FSConverter(path, &name))
         return NULL;
     bg_filter *filter;
     PyThreadState *thread = PyEval_SaveThread();
-    bg_status status = bg_open(PyBytes_AS_STRING(name), &options, &filter);
+    bg_status status = (mapped ? bg_map : bg_open)(PyBytes_AS_STRING(name), &options, &filter);
     PyEval_RestoreThread(thread);
     Py_DECREF(name);
     return none_if(status == BG_OK ? install_file(self, filter) : raise_failure_in_file(path));

@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,17 +18,54 @@ def as_lines(keys):
     return "".join(f"{key}\n" for key in keys).encode()
 
 
-def test_only_save_changes_the_file(tmp_path):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_only_save_changes_the_file(tmp_path, mapped):
     path = tmp_path / "seen.bgf"
     Filter(100, 1e-9).save(path)
     before = path.read_bytes()
-    with Filter.open(path) as opened, Filter.open(str(path)) as bystander:
+    bystander = Filter.open(str(path), mapped=mapped)
+    with Filter.open(path, mapped=mapped) as opened:
         opened.add("a")
         assert path.read_bytes() == before
         opened.save(path)
         assert path.read_bytes() == opened.to_bytes()
         assert "a" not in bystander
     assert "a" in Filter.open(path)
+
+
+@pytest.mark.parametrize("kept", [1, 0.5, 0], ids=["overwritten", "cut", "emptied"])
+def test_writing_into_an_opened_file_changes_no_answer(tmp_path, kept):
+    path = tmp_path / "seen.bgf"
+    made = Filter(100_000)
+    other = made.to_bytes()
+    made.update(WORDS)
+    made.save(path)
+    opened = Filter.open(path)
+    path.write_bytes(other[: int(len(other) * kept)])
+    assert opened.contains_many(WORDS + PROBES) == made.contains_many(WORDS + PROBES)
+
+
+def test_a_file_is_mapped_only_on_request(tmp_path):
+    def is_mapped():
+        return str(path) in Path("/proc/self/maps").read_text()
+
+    path = tmp_path / "seen.bgf"
+    Filter.build(WORDS).save(path)
+    opened = Filter.open(path)
+    assert not is_mapped()
+    with Filter.open(path, mapped=True) as mapped:
+        assert mapped.contains_many(PROBES) == opened.contains_many(PROBES)
+        assert is_mapped()
+    assert not is_mapped()
+
+
+@pytest.mark.parametrize("option", [{"subdomains": True}, {"capacity": 10}, {"seed": 1}])
+def test_reading_refuses_options_that_it_would_ignore(tmp_path, option):
+    path = tmp_path / "blocked.bgf"
+    Filter.build(["a.example"], keys="domain").save(path)
+    for read, source in ((Filter.open, path), (Filter.from_bytes, path.read_bytes())):
+        with pytest.raises(TypeError, match=next(iter(option))):
+            read(source, **option)
 
 
 def test_bytes_are_copied():

@@ -166,8 +166,11 @@ def test_every_format(format, tmp_path):
     made = Filter(**size, format=format, keys="bytes")
     made.update(KEYS)
     made.save(tmp_path / "filter")
-    opened = Filter.open(tmp_path / "filter", format=format, keys="bytes")
-    for seen in (opened, pickle.loads(pickle.dumps(made)), opened.copy()):
+    opened, mapped = (
+        Filter.open(tmp_path / "filter", mapped=mapped, format=format, keys="bytes")
+        for mapped in (False, True)
+    )
+    for seen in (opened, mapped, pickle.loads(pickle.dumps(made)), opened.copy()):
         assert seen.to_bytes() == made.to_bytes()
         assert all(key in seen for key in KEYS)
         assert sum(seen.contains_many(OTHERS)) < 4
@@ -183,7 +186,8 @@ def test_a_foreign_filter_of_integers(keys):
     assert [key for key in range(-300, 300) if key in seen] == list(range(-250, 250))
 
 
-def test_other_systems_files_give_their_answers(fixtures):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_other_systems_files_give_their_answers(fixtures, mapped):
     folder = fixtures / "foreign" / "generated"
     key_types = {"string": "bytes", "int": "int32", "long": "int64"}
     rows = [line.split("\t") for line in (folder / "MANIFEST.tsv").read_text().splitlines()[1:]]
@@ -193,6 +197,6 @@ def test_other_systems_files_give_their_answers(fixtures):
             (folder / f"{name}.{part}").read_bytes().split(b"\n")[:-1]
             for part in ("probes", "hits")
         )
-        seen = Filter.open(folder / name, keys=key_types.get(keys, keys))
+        seen = Filter.open(folder / name, mapped=mapped, keys=key_types.get(keys, keys))
         asked = np.array(probes).astype(int) if keys in ("int", "long") else probes
         assert list(itertools.compress(probes, seen.contains_many(asked))) == hits, name

@@ -57,8 +57,9 @@ def test_a_closed_filter_refuses_everything(call):
             call(seen, Filter(10))
 
 
+@pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize("kind", bloomgate.KINDS)
-def test_every_call_on_a_mapped_filter_works_or_raises(kind, tmp_path):
+def test_every_call_on_an_opened_filter_works_or_raises(kind, mapped, tmp_path):
     path = tmp_path / "seen.bgf"
     made = Filter(None if kind in ("static", "count-min") else 5000, kind=kind)
     made.update(["a", 1])
@@ -66,7 +67,7 @@ def test_every_call_on_a_mapped_filter_works_or_raises(kind, tmp_path):
     path.chmod(0o444)
     for call in CALLS:
         with contextlib.suppress(bloomgate.UnsupportedError):
-            call(Filter.open(path), Filter.open(path))
+            call(Filter.open(path, mapped=mapped), Filter.open(path, mapped=mapped))
     assert path.read_bytes() == made.to_bytes()
 
 
