@@ -42,12 +42,22 @@ static void load_library(void) {
     library.loaded = handle ARCHIVE_CALLS(FIND);
 }
 
+/* The records that close a zip: in zip64 an end and its locator, and always the plain end. */
 enum {
-    TAR_BLOCK = 512,
+    ZIP64_END_SIZE = 56,
+    ZIP64_COUNT_AT = 32,
+    ZIP64_DIRECTORY_SIZE_AT = 40,
+    ZIP64_DIRECTORY_AT = 48,
+    ZIP64_LOCATOR_SIZE = 20,
     ZIP_END_SIZE = 22,
-    ZIP_END_COUNT_AT = 10,
-    ZIP_END_REACH = ZIP_END_SIZE + UINT16_MAX
+    ZIP_COUNT_AT = 10,
+    ZIP_DIRECTORY_SIZE_AT = 12,
+    ZIP_DIRECTORY_AT = 16,
+    ZIP_COMMENT_SIZE_AT = 20,
+    ZIP_END_REACH = ZIP64_END_SIZE + ZIP64_LOCATOR_SIZE + ZIP_END_SIZE + UINT16_MAX
 };
+
+#define DAMAGED "the archive is cut short or damaged"
 
 typedef struct archive_stream {
     stream base;
@@ -86,25 +96,56 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **by
     return (la_ssize_t)block.size;
 }
 
-static size_t load16(const char *at) { return (uint8_t)at[0] | (size_t)(uint8_t)at[1] << 8; }
+static uint32_t load16(const char *at) { return (uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8; }
+static uint32_t load32(const char *at) { return load16(at) | load16(at + 2) << 16; }
 
-/* libarchive passes over a member whose header is damaged, so the count is checked too. */
-static bool is_whole_zip(const archive_stream *self) {
-    const buffer *tail = &self->tail;
-    for (size_t end = tail->size; end >= ZIP_END_SIZE; end--) {
-        const char *record = tail->data + end - ZIP_END_SIZE;
-        if (memcmp(record, "PK\5\6", 4) == 0 && end + load16(tail->data + end - 2) <= tail->size) {
-            size_t members = load16(record + ZIP_END_COUNT_AT);
-            return members == UINT16_MAX || members == (uint16_t)library.file_count(self->archive);
-        }
-    }
-    return false;
+static bool is_padding(bg_key bytes) {
+    const char *at = bytes.data;
+    while (at < slice_end(bytes) && *at == 0)
+        at++;
+    return at == slice_end(bytes);
 }
 
-static bool is_whole_tar(const buffer *tail) {
-    static const char zeros[TAR_BLOCK];
-    return tail->size >= TAR_BLOCK &&
-           memcmp(tail->data + tail->size - TAR_BLOCK, zeros, TAR_BLOCK) == 0;
+/* The last end record that is there whole, with its comment; or NULL. */
+static const char *find_zip_end(const buffer *tail) {
+    for (size_t end = tail->size; end >= ZIP_END_SIZE; end--) {
+        const char *record = tail->data + end - ZIP_END_SIZE;
+        if (memcmp(record, "PK\5\6", 4) == 0 &&
+            end + load16(record + ZIP_COMMENT_SIZE_AT) <= tail->size)
+            return record;
+    }
+    return NULL;
+}
+
+/* libarchive stops at the first directory, and passes over a member whose header is damaged. So the
+ * end record must lie where it says, and count the members that were read. Only low bits are
+ * compared, as some programs let these fields overflow. */
+static const char *find_zip_problem(const archive_stream *self) {
+    const char *end = find_zip_end(&self->tail), *tail_end = slice_end(slice_of(&self->tail));
+    if (!end)
+        return DAMAGED;
+    bool zip64 = end - self->tail.data >= ZIP64_END_SIZE + ZIP64_LOCATOR_SIZE &&
+                 memcmp(end - ZIP64_LOCATOR_SIZE, "PK\6\7", 4) == 0;
+    const char *record = zip64 ? end - ZIP64_LOCATOR_SIZE - ZIP64_END_SIZE : end;
+    uint32_t place = load32(record + (zip64 ? ZIP64_DIRECTORY_AT : ZIP_DIRECTORY_AT)) +
+                     load32(record + (zip64 ? ZIP64_DIRECTORY_SIZE_AT : ZIP_DIRECTORY_SIZE_AT));
+    const char *past_comment = end + ZIP_END_SIZE + load16(end + ZIP_COMMENT_SIZE_AT);
+    if (place != (uint32_t)(self->supplied - (size_t)(tail_end - record)) ||
+        !is_padding(slice_between(past_comment, tail_end)))
+        return "the zip archive is damaged, or joined to another file; name each as an input";
+    uint32_t members = load16(record + (zip64 ? ZIP64_COUNT_AT : ZIP_COUNT_AT));
+    return members == (uint16_t)library.file_count(self->archive) ? NULL : DAMAGED;
+}
+
+static const char *find_problem_at_end(const archive_stream *self) {
+    if (self->kind == PACKED_ZIP)
+        return find_zip_problem(self);
+    bg_key tail = slice_of(&self->tail);
+    bool whole =
+        self->kind == PACKED_TAR
+            ? tail.size >= TAR_BLOCK && is_padding(slice_after(tail, tail.size - TAR_BLOCK))
+            : (uint64_t)library.filter_bytes(self->archive, -1) == self->supplied;
+    return whole ? NULL : DAMAGED;
 }
 
 /* libarchive reports a clean end after the last zip member, at a cut between tar members, and at
@@ -116,11 +157,8 @@ static int read_to_end(archive_stream *self) {
         ;
     if (size < 0)
         return -1;
-    bool whole = self->kind == PACKED_ZIP ? is_whole_zip(self)
-                 : self->kind == PACKED_TAR
-                     ? is_whole_tar(&self->tail)
-                     : (uint64_t)library.filter_bytes(self->archive, -1) == self->supplied;
-    return whole ? 0 : stream_fail(self->base.host, "the archive is cut short or damaged");
+    const char *problem = find_problem_at_end(self);
+    return problem ? stream_fail(self->base.host, "%s", problem) : 0;
 }
 
 static ssize_t fill(stream *base, char *into, size_t room) {

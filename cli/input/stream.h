@@ -53,6 +53,7 @@ int stream_push_file(stream **top, stream_host *host, int descriptor);
 
 int stream_push_gzip(stream **top);
 
+enum { TAR_BLOCK = 512 };
 typedef enum packing { PACKED_STREAM, PACKED_TAR, PACKED_ZIP } packing;
 int stream_push_archive(stream **top, packing kind);
 

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-enum { MAX_DEPTH = 4, TAR_MARK_OFFSET = 257, TAR_MARK_SIZE = 8 };
+enum { MAX_DEPTH = 4, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, TAR_MARK_AT = 257, TAR_MARK_SIZE = 8 };
 
 #define BYTES(text)                                                                                \
     { text, sizeof(text) - 1 }
@@ -26,12 +26,18 @@ static const struct signature {
     {BYTES("BZh9\x17rE8P\x90"), DECOMPRESS, ".bz2"}, /* of no text */
     {BYTES("PK\3\4"), UNZIP, ".zip"},
     {BYTES("PK\5\6"), UNZIP, ".zip"},
+    {BYTES("PK\7\bPK\3\4"), UNZIP, ".zip"}, /* these two were made to be split */
+    {BYTES("PK00PK\3\4"), UNZIP, ".zip"},
     {BYTES("\xEF\xBB\xBF"), KEEP, "UTF-8"},
     {BYTES("\xFF\xFE\0\0"), DECODE, "UTF-32"},
     {BYTES("\0\0\xFE\xFF"), DECODE, "UTF-32"},
     {BYTES("\xFF\xFE"), DECODE, "UTF-16"},
     {BYTES("\xFE\xFF"), DECODE, "UTF-16"},
     {BYTES("7z\xBC\xAF\x27\x1C"), REFUSE, "this is a 7z archive; unpack it with `7z x -so`"},
+    {BYTES("Rar!\x1A\x07"), REFUSE, "this is a RAR archive; unpack it with `unrar p -inul`"},
+    {BYTES("\x1F\x9D\x90"), REFUSE, "this is a .Z file; unpack it with `zcat`"},
+    {BYTES("LZIP\1"), REFUSE, "this is an lzip file; unpack it with `lzip -dc`"},
+    {BYTES("\x89LZO\0"), REFUSE, "this is an lzop file; unpack it with `lzop -dc`"},
     {BYTES("\xD0\xCF\x11\xE0"), REFUSE, "this is an office document; save it as CSV or text"},
     {BYTES("SQLite format 3\0"), REFUSE, "this is a SQLite database; export a column as text"},
     {BYTES("\x89"
@@ -40,9 +46,9 @@ static const struct signature {
     {BYTES("PAR1\x15"), REFUSE, "this is a Parquet file; export a column as text"},
 };
 
-static bool has_suffix(const char *name, const char *suffix) {
-    size_t size = strlen(name), suffix_size = strlen(suffix);
-    return size > suffix_size && strcasecmp(name + size - suffix_size, suffix) == 0;
+static bool is_named_for(const char *name, const struct signature *signature) {
+    const char *suffix = strrchr(name, '.');
+    return signature->treatment <= UNZIP && suffix && strcasecmp(suffix, signature->detail) == 0;
 }
 
 /* Whether the two are equal as far as both go. */
@@ -68,7 +74,7 @@ static int identify(stream *top, const char *name, const struct signature **foun
                 return -1;
             if (size > 0)
                 continue;
-            if (!top->below && signature->treatment <= UNZIP && has_suffix(name, signature->detail))
+            if (!top->below && is_named_for(name, signature))
                 return stream_fail(top->host, "the archive is cut short");
             break;
         }
@@ -76,12 +82,11 @@ static int identify(stream *top, const char *name, const struct signature **foun
     return 0;
 }
 
-/* Until a line has come there is nothing to hold back, so a tar's mark can be waited for. */
-static int await_line_or_tar_mark(stream *top, char terminator) {
+/* Until a line has come there is nothing to hold back, so a tar's header can be waited for. */
+static int await_line_or_tar_header(stream *top, char terminator) {
     for (;;) {
         bg_key ahead = stream_ahead(top);
-        if (ahead.size >= TAR_MARK_OFFSET + TAR_MARK_SIZE ||
-            memchr(ahead.data, terminator, ahead.size))
+        if (ahead.size >= TAR_BLOCK || memchr(ahead.data, terminator, ahead.size))
             return 0;
         ssize_t size = stream_look_further(top);
         if (size <= 0)
@@ -89,11 +94,39 @@ static int await_line_or_tar_mark(stream *top, char terminator) {
     }
 }
 
+/* The oldest format has no mark, only this: an octal sum that takes its own place as spaces. */
+static bool has_tar_checksum(const unsigned char header[TAR_BLOCK]) {
+    char digits[TAR_SUM_SIZE + 1] = "";
+    memcpy(digits, header + TAR_SUM_AT, TAR_SUM_SIZE);
+    unsigned long sum = 0;
+    for (size_t i = 0; i < TAR_BLOCK; i++)
+        sum += i >= TAR_SUM_AT && i < TAR_SUM_AT + TAR_SUM_SIZE ? ' ' : header[i];
+    return header[TAR_BLOCK - 1] == 0 && sum == strtoul(digits, NULL, 8);
+}
+
 static bool is_tar(bg_key ahead) {
-    const char *bytes = ahead.data;
-    return ahead.size >= TAR_MARK_OFFSET + TAR_MARK_SIZE &&
-           (memcmp(bytes + TAR_MARK_OFFSET, "ustar\00000", TAR_MARK_SIZE) == 0 ||
-            memcmp(bytes + TAR_MARK_OFFSET, "ustar  ", TAR_MARK_SIZE) == 0);
+    const unsigned char *bytes = ahead.data;
+    bool marked = ahead.size >= TAR_MARK_AT + TAR_MARK_SIZE &&
+                  (memcmp(bytes + TAR_MARK_AT, "ustar\00000", TAR_MARK_SIZE) == 0 ||
+                   memcmp(bytes + TAR_MARK_AT, "ustar  ", TAR_MARK_SIZE) == 0);
+    return marked || (ahead.size >= TAR_BLOCK && has_tar_checksum(bytes));
+}
+
+static bool is_binary(bg_key ahead) {
+    for (const char *byte = ahead.data; byte < slice_end(ahead); byte++)
+        if ((unsigned char)*byte < '\t')
+            return true;
+    return false;
+}
+
+/* Text is welcome under any name, as browsers unpack a download and keep its suffix. */
+static bool is_headless_archive(const stream *top, const char *name, const input_options *options) {
+    if (top->below || options->nul_separated || options->encoding)
+        return false;
+    for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++)
+        if (is_named_for(name, &signatures[i]))
+            return is_binary(stream_ahead(top));
+    return false;
 }
 
 /* Whether just every other byte of the first line is NUL. Read as bytes, no key would match. */
@@ -130,10 +163,12 @@ int stream_unwrap(stream **top, const char *name, const input_options *options) 
         const struct signature *found = NULL;
         if (identify(*top, name, &found) < 0)
             return -1;
-        if (!found && await_line_or_tar_mark(*top, options->nul_separated ? '\0' : '\n') < 0)
+        if (!found && await_line_or_tar_header(*top, options->nul_separated ? '\0' : '\n') < 0)
             return -1;
         if (!found && is_tar(stream_ahead(*top)))
             return stream_push_archive(top, PACKED_TAR);
+        if (!found && is_headless_archive(*top, name, options))
+            return stream_fail((*top)->host, "the archive is damaged, or is a part of a split one");
         if (!found || found->treatment == DECODE || found->treatment == KEEP)
             return decode(top, found, options);
         if (found->treatment == REFUSE)

@@ -92,6 +92,45 @@ def test_no_member_is_lost_without_a_word(reader):
     assert "damaged" in reader.refusal(input=bytes(packed))
 
 
+@pytest.mark.parametrize(
+    "more",
+    [zip_of({"one": b"a\n"}), zip_of({"two": b"bc\n"}), zip_of({}), gzip.compress(b"b\n"), b"b\n"],
+    ids=["same", "other", "empty", "gzip", "text"],
+)
+def test_nothing_that_follows_a_zip_is_lost(reader, more):
+    assert "joined to another file" in reader.refusal(input=zip_of({"one": b"a\n"}) + more)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "zip -q -fz packed.zip one two",
+        "zip -q -s 64k packed.zip one two",
+        "echo comment | zip -q -z packed.zip one two",
+        "zip -q - one two | dd bs=10k conv=sync iflag=fullblock status=none of=packed.zip",
+        "tar --format=v7 -cf packed.tar one two",
+        "tar --format=v7 -czf packed.tar.gz one two",
+        "tar --format=oldgnu -cf packed.tar one two",
+    ],
+)
+def test_archives_as_their_tools_write_them(reader, tmp_path, command):
+    reader.write(b"a\n", "one")
+    reader.write(b"b\n", "two")
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    assert reader.records(*tmp_path.glob("packed.*")) == b"a\nb\n"
+
+
+def test_no_part_of_a_split_zip_is_read_as_text(reader, tmp_path):
+    reader.write(numbers(100_000), "keys")
+    subprocess.run(["zip", "-q", "-s", "128k", "split.zip", "keys"], cwd=tmp_path, check=True)
+    assert "cut short" in reader.refusal(tmp_path / "split.z01", capacity=100_000)
+    assert "part of a split one" in reader.refusal(tmp_path / "split.zip")
+
+
+def test_text_may_have_the_name_of_an_archive(reader):
+    assert reader.records(reader.write(b"a\n", "unpacked.gz")) == b"a\n"
+
+
 def test_a_tar_that_trickles_in_is_still_a_tar(reader, build_dir):
     packed = tar_of({"keys": b"a\n"})
     command = [build_dir / "cli/bloomgate", "dedupe"]
@@ -116,6 +155,10 @@ def test_an_error_names_the_member(reader):
         (zip_of({"[Content_Types].xml": b"<Types/>"}), "save it as CSV"),
         (b"SQLite format 3\0\x10\0", "export a column"),
         (b"7z\xbc\xaf\x27\x1c\0\4", "7z x"),
+        (b"Rar!\x1a\7\1\0", "unrar"),
+        (b"\x1f\x9d\x90a\x14\0", "zcat"),
+        (b"LZIP\1\x0c\0", "lzip -dc"),
+        (b"\x89LZO\0\r\n\x1a\n", "lzop -dc"),
     ],
 )
 def test_files_that_are_not_text_are_refused(reader, data, advice):
