@@ -16,10 +16,11 @@ static const char separators[] = {'\t', ';', ','};
 typedef struct trial {
     bg_key name;
     bool any_case;
+    size_t least_filled; /* a row with fewer cells that are not empty is no match */
     char separator;
     bg_key row;
     size_t cells; /* 0 if it is no row */
-    size_t matches, column;
+    size_t filled, matches, column;
     bool matched_comment;
 } trial;
 
@@ -31,7 +32,8 @@ static void look_at_cell(void *context, size_t index, bg_key cell) {
     if (comment)
         cell = slice_trim(slice_after(cell, 1));
     if (index == 0)
-        self->matches = 0;
+        self->matches = self->filled = 0;
+    self->filled += cell.size > 0;
     if (self->name.size && cell.size == self->name.size &&
         (self->any_case ? strncasecmp(cell.data, self->name.data, cell.size)
                         : memcmp(cell.data, self->name.data, cell.size)) == 0) {
@@ -46,7 +48,8 @@ static trial try_row(trial self, char separator, bg_key text, char terminator) {
     row_reader_init(&reader, (row_style){separator, .padded = true}, look_at_cell, &self);
     self.separator = separator;
     self.cells = row_read(&reader, text, terminator, &self.row) == ROW_WHOLE ? reader.cells : 0;
-    if (self.cells == 0 || (self.cells == 1 && self.matched_comment))
+    if (self.cells == 0 || self.filled < self.least_filled ||
+        (self.cells == 1 && self.matched_comment))
         self.matches = 0;
     row_reader_free(&reader);
     return self;
@@ -71,20 +74,25 @@ static bg_key after_line(bg_key text, char terminator) {
 /* ---- By name --------------------------------------------------------------------------------- */
 
 /* The first row with the name in it. `exhausted` says that more text would not help. */
-static trial find_header(const chunk *start, trial wanted, bool *commented, bool *exhausted) {
-    bg_key rest = start->text;
-    *commented = false;
-    for (int lines = 0; rest.size; rest = after_line(rest, start->terminator)) {
+static trial find_header(bg_key text, char terminator, trial wanted, bool *exhausted) {
+    /* A line inside a row that was tried is tried alone, or open quotes would take quadratic time.
+     */
+    const char *tried_to[sizeof separators] = {text.data, text.data, text.data};
+    bg_key rest = text;
+    for (int lines = 0; rest.size; rest = after_line(rest, terminator)) {
         trial best = {0};
         for (size_t i = 0; i < sizeof separators; i++) {
-            trial tried = try_row(wanted, separators[i], rest, start->terminator);
+            bool alone = (const char *)rest.data < tried_to[i];
+            trial tried = try_row(wanted, separators[i],
+                                  alone ? first_line(rest, terminator) : rest, terminator);
+            if (!alone)
+                tried_to[i] = slice_end(tried.row);
             if (tried.matches && tried.cells > best.cells)
                 best = tried;
         }
-        *commented |= is_comment(rest);
         if (best.matches)
             return best;
-        if (++lines == MAX_TITLE_LINES || start->text.size - rest.size > MAX_TITLE_BYTES) {
+        if (++lines == MAX_TITLE_LINES || text.size - rest.size > MAX_TITLE_BYTES) {
             *exhausted = true;
             break;
         }
@@ -92,12 +100,22 @@ static trial find_header(const chunk *start, trial wanted, bool *commented, bool
     return wanted;
 }
 
+/* Under the header `Word,Count`, a row `word,7` is data. Only a row with fewer cells is surely a
+ * title. Returns such a rival to the header, or NULL. */
+static const char *find_rival(const chunk *start, trial header) {
+    bool exhausted;
+    trial rival = find_header(
+        slice_between(start->text.data, header.row.data), start->terminator,
+        (trial){.name = header.name, .any_case = true, .least_filled = header.filled}, &exhausted);
+    return rival.matches ? rival.row.data : NULL;
+}
+
 static const char *find_by_name(table_layout *layout, const char *name, chunk *start, bool ended) {
     trial wanted = {.name = slice_trim((bg_key){name, strlen(name)})};
-    trial header = find_header(start, wanted, &layout->commented, &ended);
+    trial header = find_header(start->text, start->terminator, wanted, &ended);
     wanted.any_case = true;
     if (!header.matches && ended)
-        header = find_header(start, wanted, &layout->commented, &ended);
+        header = find_header(start->text, start->terminator, wanted, &ended);
     if (!header.matches) {
         if (ended)
             chunk_fail(start, NULL, "no row in the first %d lines has a column named '%s'",
@@ -105,13 +123,23 @@ static const char *find_by_name(table_layout *layout, const char *name, chunk *s
         return NULL;
     }
     bg_key names = without_ending(slice_without_bom(header.row));
-    if (header.matches > 1)
+    const char *rival = find_rival(start, header);
+    if (rival)
+        chunk_fail(
+            start, rival,
+            "this row has '%s' in another case and a later row has it exactly, so the header "
+            "is in doubt; spell the name as the header does, or give a number",
+            name);
+    else if (header.matches > 1)
         chunk_fail(start, header.row.data, "%zu columns are named '%s'; give a number instead",
                    header.matches, name);
     else if (!buffer_append(&layout->header, names.data, names.size))
         chunk_fail(start, NULL, NO_MEMORY);
     if (start->failure[0])
         return NULL;
+    for (bg_key rest = start->text; rest.data <= header.row.data;
+         rest = after_line(rest, start->terminator))
+        layout->commented |= is_comment(rest);
     layout->style = style_of(header.row, (char)(header.cells > 1 ? header.separator : '\0'));
     layout->column = header.column;
     layout->width = header.cells;

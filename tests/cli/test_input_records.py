@@ -25,6 +25,7 @@ TABLES = {
     "one column": b'name\n"Ann"\nLee, B\n',
     "joined": b'id,name\n1,Ann\n\xef\xbb\xbfid,name\r\n2,"Lee, B"\n',
     "stray quotes": b'id,name\n5" disk,Ann\n3" disk,"Lee, B"\n',
+    "empty and doubled quotes": b'a,name,b\n"",Ann,""\n"1","Lee, B","say ""hi"""\n',
     "tabs without quoting": b'id\tname\n"Hi" there\tAnn\n2\tLee, B\n',
     "tabs with a lone quote": b'id\tname\n1\tAnn\n2"\tLee, B\n',
     "two-line header": b'"row\nnumber",name\n1,Ann\n2,"Lee, B"\n',
@@ -67,6 +68,14 @@ def test_cells_are_those_that_python_wrote(reader, separator, threads):
     options = ["--column", "key", "--threads", threads]
     reader.expect([row[1].encode() for row in rows], *options, reader.write(text))
     assert reader.records(*options, input=text) == text
+
+
+@pytest.mark.parametrize(
+    "text", [b"\nWord\nsome\nword\n", b"WORD\nWord,Count,Note\nsome,9,x\nword,8,\n"]
+)
+def test_a_value_that_spells_the_name_is_no_header(reader, text):
+    assert ":2: this row has 'word' in another" in reader.refusal("--column", "word", input=text)
+    reader.expect([b"some", b"word"], "--column", "Word", input=text)
 
 
 def test_a_header_is_printed_once_unless_it_changes(reader):

@@ -54,6 +54,11 @@ def test_rows_above_a_header(refusal, column, line, message):
     assert message in refusal("--column", column, input=endless(b"", line))
 
 
+def test_open_quotes_above_a_header(reader, refusal):
+    path = reader.write(b'a","b\n' * 990 + b"x" * 16 * MIB + b"\n")
+    assert "first 1000 lines" in refusal("--column", "id", path)
+
+
 def test_json_nesting(reader, refusal):
     def nested(depth):
         return b'{"a":1,"b":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}\n"
