@@ -52,30 +52,42 @@ static row_status feed(row_reader *self, bg_key bytes) {
     }
 }
 
-/* Most rows need no parser, and this is several times as fast. */
-static void split_unquoted(row_reader *self, bg_key line) {
+/* Most rows need no parser, and this is several times as fast. With `unquote` it gives up at a cell
+ * that starts with a quote and is more than "text". */
+static bool split_simple(row_reader *self, bg_key line, bool unquote) {
     const char *start = line.data, *end = slice_end(line), *stop;
     char separator = self->style.separator;
+    self->cells = 0;
     do {
-        stop = separator ? memchr(start, separator, (size_t)(end - start)) : NULL;
-        bg_key cell = slice_between(start, stop ? stop : end);
+        bg_key cell;
+        if (unquote && start < end && *start == '"') {
+            stop = memchr(start + 1, '"', (size_t)(end - start - 1));
+            if (!stop || (stop + 1 < end && (!separator || stop[1] != separator)))
+                return false;
+            cell = slice_between(start + 1, stop++);
+        } else {
+            stop = separator ? memchr(start, separator, (size_t)(end - start)) : NULL;
+            stop = stop ? stop : end;
+            cell = slice_between(start, stop);
+        }
         self->on_cell(self->context, self->cells++, self->style.padded ? slice_trim(cell) : cell);
-        start = stop ? stop + 1 : end;
-    } while (stop);
+        start = stop + 1;
+    } while (stop < end);
+    return true;
 }
 
 static row_status read_first_line(row_reader *self, bg_key line) {
+    bool needs_parser = self->style.padded && memchr(line.data, '"', line.size);
+    if (!needs_parser && split_simple(self, without_ending(line), true))
+        return ROW_WHOLE;
     self->cells = self->endings = 0;
-    if (memchr(line.data, '"', line.size)) {
-        row_status status = feed(self, line);
-        /* Many programs that write tabs never quote, so a cell may start "like" this. */
-        if (status != ROW_MALFORMED || self->style.separator != '\t')
-            return status;
-        row_reader_free(self);
-        start_parser(self);
-        self->cells = 0;
-    }
-    split_unquoted(self, without_ending(line));
+    row_status status = feed(self, line);
+    /* Many programs that write tabs never quote, so a cell may start "like" this. */
+    if (status != ROW_MALFORMED || self->style.separator != '\t')
+        return status;
+    row_reader_free(self);
+    start_parser(self);
+    split_simple(self, without_ending(line), false);
     return ROW_WHOLE;
 }
 

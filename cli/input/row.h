@@ -10,7 +10,7 @@ typedef struct row_style {
     bool padded;    /* spaces around a cell are no part of it */
 } row_style;
 
-/* `cell` lasts until the callback returns. */
+/* `cell` lasts until the callback returns. A row may start over, at index 0. */
 typedef void cell_callback(void *context, size_t index, bg_key cell);
 
 typedef struct row_reader {
