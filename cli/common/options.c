@@ -131,6 +131,8 @@ const char *parse_real(const char *text, void *target) {
 }
 
 const char *parse_duration(const char *text, void *target) {
-    return read_positive(text, time_units, INFINITY, target) ? NULL
-                                                             : "a time, such as 90s, 15m, 1h or 7d";
+    bool may_be_months = *text && text[strlen(text) - 1] == 'M';
+    return !may_be_months && read_positive(text, time_units, INFINITY, target)
+               ? NULL
+               : "a time, such as 90s, 15m, 1h or 7d";
 }

@@ -88,6 +88,11 @@ def test_options_reach_the_filter(bloomgate, tmp_path, options, field, low, high
     assert holds_all(bloomgate, path, keys)
 
 
+def test_a_month_is_not_taken_for_a_minute(bloomgate, tmp_path):
+    options = ["--kind", "window", "-n", "10", "--keep-for", "1M"]
+    assert "a time, such as" in refusal(bloomgate, "build", "-o", tmp_path / "f", *options)
+
+
 def test_a_random_seed_differs_each_time(bloomgate, tmp_path):
     paths = [build(bloomgate, tmp_path / name, b"a\n", "--seed", "random") for name in "ab"]
     assert info(bloomgate, paths[0])["seed"] != info(bloomgate, paths[1])["seed"]
