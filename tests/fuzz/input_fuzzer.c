@@ -9,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { SMALL_CHUNK = 4096, MAX_BYTES = 1 << 18 };
+enum { SMALL_CHUNK = 4096, MAX_BYTES = 1 << 18, TAR_BLOCK = 512 };
 
 static const input_options layouts[] = {
     {0},
@@ -88,7 +88,8 @@ static uint64_t hash_lines(bg_key text, bool keep_empty) {
 /* Other starts may be unpacked, decoded, or refused as lines that end in something else. */
 static bool is_plain_text(bg_key text) {
     return text.size >= 5 && memcmp(text.data, "key\r\n", 5) == 0 &&
-           !memmem(text.data, text.size, "ustar", 5);
+           !memmem(text.data, text.size, "ustar", 5) &&
+           (text.size < TAR_BLOCK || ((const char *)text.data)[TAR_BLOCK - 1] != 0);
 }
 
 static const bg_filter *list_filter(size_t index) {
@@ -154,17 +155,26 @@ static void add_gzipped(bg_key text) {
 }
 
 static void add_tar(bg_key text) {
-    enum { BLOCK = 512, SIZE = 124, CHECKSUM = 148, MAGIC = 257 };
-    char archive[4 * BLOCK] = "5BAA6.txt";
+    enum { SIZE = 124, CHECKSUM = 148, MAGIC = 257 };
+    char archive[4 * TAR_BLOCK] = "5BAA6.txt";
     snprintf(archive + SIZE, 12, "%011zo", text.size);
     memcpy(archive + MAGIC, "ustar\00000", 9);
     unsigned sum = 8 * ' ';
-    for (size_t i = 0; i < BLOCK; i++)
+    for (size_t i = 0; i < TAR_BLOCK; i++)
         sum += (uint8_t)archive[i];
     snprintf(archive + CHECKSUM, 8, "%07o", sum);
-    memcpy(archive + BLOCK, text.data, text.size);
+    memcpy(archive + TAR_BLOCK, text.data, text.size);
     add_in_every_layout((bg_key){archive, sizeof archive}, 3);
     add_gzipped((bg_key){archive, sizeof archive});
+}
+
+/* An empty zip, with and without the records of zip64. */
+static void add_zip_ends(void) {
+    char ends[56 + 20 + 22] = "PK\5\6";
+    add_in_every_layout((bg_key){ends, sizeof ends}, 0);
+    memcpy(ends + 56, "PK\6\7", 5);
+    memcpy(ends + 56 + 20, "PK\5\6", 5);
+    add_in_every_layout((bg_key){ends, sizeof ends}, 0);
 }
 
 void make_seeds(void) {
@@ -184,5 +194,6 @@ void make_seeds(void) {
     add_in_every_layout((bg_key){"\xff\xfek\0e\0y\0\n\0=\xd8\0\xde\n\0", 16}, 0);
     add_in_every_layout((bg_key){"\0\0\xfe\xff\0\0\0k", 8}, 0);
     add_gzipped(text_key(texts[1]));
+    add_zip_ends();
     add_tar(text_key("1E4C9B93F3F0682250B6CF8331B7EE68FD8:3\n"));
 }
