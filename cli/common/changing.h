@@ -9,7 +9,8 @@ typedef struct change {
     bg_filter *filter;
     const char *path;
     bool removes;
-    bool past_capacity; /* is allowed */
+    bool past_capacity;    /* is allowed */
+    bool has_default_keys; /* no key type was named */
 } change;
 
 /* Applies each key of `inputs` in order, and finishes the filter, or dies. It saves nothing. */

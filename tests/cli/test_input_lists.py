@@ -15,6 +15,16 @@ def test_a_hosts_file(reader, ending):
     assert reader.expect([b"a.example", b"b.example"], path, key_type="domain") == ""
 
 
+@pytest.mark.parametrize("line", [b"0.0.0.0 a.example", b"127.0.0.1\tlocalhost", b"||a.example^"])
+def test_a_blocklist_without_a_key_type_is_pointed_out(reader, line):
+    text = b"127.0.0.1 - - GET /\n" + (line + b"\n") * 100_000
+    path, done = reader.build(input=text)
+    assert done.stderr.count(b"standard input:2 looks like a blocklist") == 1
+    assert done.stderr.count(b"\n") == 1
+    chosen, done = reader.build("--keys", "bytes", input=text)
+    assert (chosen.read_bytes(), done.stderr) == (path.read_bytes(), b"")
+
+
 def test_junk_and_rules_are_skipped_and_reported(reader):
     text = b"a.example\n" * 50_000 + b"<b>\n@@||x.example^\nb.example\n</b>\n"
     path = reader.write(text)
