@@ -1,5 +1,6 @@
 #include "history.h"
 
+#include "manifest.h"
 #include "report.h"
 
 #include <errno.h>
@@ -12,16 +13,7 @@
 #include <unistd.h>
 
 static const char lock_name[] = "bloomgate.lock";
-static const char set_name[] = "exact.mdb";
 static const char filter_name[] = "approximate.bgf";
-
-static void sync_folder(int folder, const char *name, const char *path) {
-    int file = openat(folder, name, O_RDONLY | O_DIRECTORY);
-    if (file >= 0 && fsync(file) != 0 && errno != EINVAL)
-        die_of_system("sync the folder of", path);
-    if (file >= 0)
-        close(file);
-}
 
 static void take_folder(history *past, const char *folder, bool is_exact) {
     if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
@@ -38,12 +30,16 @@ static void take_folder(history *past, const char *folder, bool is_exact) {
             die("%s is in use by another dedupe", folder);
         die_of_system("lock", folder);
     }
-    if (faccessat(past->folder, is_exact ? filter_name : set_name, F_OK, 0) == 0)
+    if (faccessat(past->folder, is_exact ? filter_name : MANIFEST_NAME, F_OK, 0) == 0)
         die("%s holds %s", folder,
             is_exact ? "an approximate state: give --approximate or --window as before"
                      : "an exact state: leave out --approximate and --window");
-    if (asprintf(&past->path, "%s/%s", folder, is_exact ? set_name : filter_name) < 0)
+    char *parent = NULL;
+    if (asprintf(&past->path, "%s/%s", folder, filter_name) < 0 ||
+        asprintf(&parent, "%s/..", folder) < 0)
         die("out of memory");
+    sync_path(parent); /* the folder's own name */
+    free(parent);
 }
 
 static bg_filter *open_lossy(bg_options options, const char *path) {
@@ -73,11 +69,7 @@ history history_open(history_options options) {
         filter.memory_limit = options.memory;
         past.filter = open_lossy(filter, past.path);
     } else {
-        past.set = exact_open(options.memory, past.path);
-    }
-    if (options.folder) {
-        sync_folder(past.folder, ".", past.path);
-        sync_folder(past.folder, "..", past.path);
+        past.set = exact_open(options.memory, options.folder);
     }
     return past;
 }

@@ -13,7 +13,7 @@ typedef struct history_options {
 typedef struct history {
     exact_set *set; /* one of these two is NULL */
     bg_filter *filter;
-    char *path; /* of the state, or NULL */
+    char *path; /* where a filter is kept, or NULL with no folder */
     int folder, lock;
 } history;
 

@@ -2,32 +2,26 @@
  * the logarithm of the total. Only a commit changes what the next open finds. */
 #pragma once
 
-#include "store.h"
-
-enum { MAX_RUNS = 64 };
+#include "manifest.h"
+#include "run_file.h"
 
 typedef struct run {
     uint64_t id, count;
-    digest sum; /* of its digests, as LMDB has no checksums */
+    run_file *file;
 } run;
 
-/* The store's root record. */
-typedef struct manifest {
-    char format[16];
-    digest_secret secret;
-    uint64_t next_id;
-    uint64_t run_count;
-    run runs[MAX_RUNS]; /* the largest first */
-    digest checksum;    /* of all the above */
-} manifest;
-
+/* All zeros is an empty store in $TMPDIR, which cannot be committed. */
 typedef struct run_store {
-    store *disk;
-    manifest current, committed;
+    const char *folder;
+    manifest committed;
+    uint64_t next_id;
+    size_t count;
+    run runs[MAX_RUNS]; /* the largest first */
 } run_store;
 
-/* `path` is as for store_open. A new store takes this secret; an old one keeps its own. */
-void runs_open(run_store *stored, const char *path, digest_secret secret);
+/* The caller keeps other processes out, and `folder` alive. A new store takes this secret; an old
+ * one keeps its own. */
+void runs_open(run_store *stored, const char *folder, digest_secret secret);
 void runs_close(run_store *stored);
 
 void runs_add(run_store *stored, const digest *sorted, size_t count);

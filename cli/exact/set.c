@@ -5,6 +5,7 @@
 #include "runs.h"
 #include "table.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ struct exact_set {
     uint64_t memory; /* for the table and the filter */
     digest_secret secret;
     table recent;
-    run_store stored;  /* opened at the first need */
+    run_store stored;
     bg_filter *filter; /* of the stored digests; built at the first need */
     uint64_t filter_capacity;
     exact_stats stats;
@@ -86,8 +87,6 @@ static void open_table(exact_set *set) {
 }
 
 static void spill(exact_set *set) {
-    if (!set->stored.disk)
-        runs_open(&set->stored, NULL, set->secret);
     size_t count = set->recent.count;
     const digest *sorted = table_sort(&set->recent);
     runs_add(&set->stored, sorted, count);
@@ -97,18 +96,21 @@ static void spill(exact_set *set) {
     open_table(set);
 }
 
-exact_set *exact_open(uint64_t memory, const char *path) {
+exact_set *exact_open(uint64_t memory, const char *folder) {
+#ifdef M_MMAP_THRESHOLD
+    /* LMDB takes large lists for each file and uses little of them. On the heap, all would count.
+     */
+    (void)mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     exact_set *set = must_resize(NULL, 1, sizeof *set);
-    *set = (exact_set){.memory = memory - STORE_MEMORY};
+    *set = (exact_set){.memory = memory - WRITING_MEMORY};
     if (getentropy(&set->secret, sizeof set->secret) != 0)
         die_of_system("get", "random bytes");
-    if (path) {
-        runs_open(&set->stored, path, set->secret);
-        set->secret = set->stored.current.secret;
+    if (folder) {
+        runs_open(&set->stored, folder, set->secret);
+        set->secret = set->stored.committed.secret;
     }
     open_table(set);
-    if (set->stats.stored > 0) /* now, so that damage is found before any output */
-        build_filter(set);
     return set;
 }
 
@@ -119,8 +121,7 @@ void exact_commit(exact_set *set) {
 }
 
 void exact_close(exact_set *set) {
-    if (set->stored.disk)
-        runs_close(&set->stored);
+    runs_close(&set->stored);
     table_close(&set->recent);
     bg_free(set->filter);
     free(set);

@@ -22,8 +22,8 @@ typedef struct exact_stats {
  * Under a low cap, the input gets smaller buffers and fewer threads. */
 uint64_t memory_after_input(uint64_t cap, input_options *input);
 
-/* With a path, the set starts as it was last committed. */
-exact_set *exact_open(uint64_t memory, const char *path);
+/* With a folder, which must outlive it, the set starts as it was last committed there. */
+exact_set *exact_open(uint64_t memory, const char *folder);
 void exact_commit(exact_set *set);
 void exact_close(exact_set *set);
 

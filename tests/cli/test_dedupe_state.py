@@ -33,6 +33,10 @@ def source(tmp_path):
     return path
 
 
+def stored_bytes(state):
+    return sum(path.stat().st_size for path in state.glob("*.mdb"))
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_remembers_across_runs(dedupe, mode):
     assert dedupe(b"", *mode) == b""
@@ -56,7 +60,7 @@ def test_many_runs_match_a_set_in_a_compact_state(dedupe, state):
         new = [number for number in dict.fromkeys(numbers) if number not in seen]
         seen.update(new)
         assert dedupe(b"".join(b"%d\n" % n for n in numbers)).split() == [b"%d" % n for n in new]
-    assert (state / "exact.mdb").stat().st_size < 4 * 16 * len(seen)
+    assert stored_bytes(state) < 2 * 16 * len(seen)
 
 
 def test_new_lines_cost_no_reads_after_reopening(bloomgate, dedupe, state):
@@ -89,14 +93,16 @@ def test_kill_leaves_the_last_commit(build_dir, dedupe, state, source):
     dedupe(numbered(0, 1000))
     with Running(build_dir, "--state", state, "--memory", "8MiB", source) as process:
         process.stdout.read(4_000_000)
-        assert (state / "exact.mdb").stat().st_size > 4_000_000
+    assert stored_bytes(state) > 4_000_000
+    assert dedupe(b"") == b""
+    assert stored_bytes(state) < 100_000
     assert dedupe(source.read_bytes()) == numbered(1000, 700_000)
 
 
 def test_a_checkpoint_commits_while_the_input_is_idle(build_dir, dedupe, state):
     with Running(build_dir, "--state", state, "--checkpoint", "10ms") as process:
         process.exchange(b"a\n", b"a\n")
-        while (state / "exact.mdb").stat().st_size <= 2 * resource.getpagesize():
+        while not any(state.glob("*.mdb")):
             time.sleep(0.01)
         process.exchange(b"b\n", b"b\n")  # so the commit is over
     assert dedupe(b"a\nc\n") == b"c\n"
@@ -134,7 +140,7 @@ def test_a_full_disk_for_the_output_commits_nothing(build_dir, dedupe, state):
 
 
 @pytest.mark.parametrize(
-    ("before", "limit"), [(b"", 5000), (b"0\n", 20_000), (b"0\n", 3_000_000), (b"0\n", 12_000_000)]
+    ("before", "limit"), [(b"", 500), (b"", 5000), (b"0\n", 20_000), (b"0\n", 3_000_000)]
 )
 def test_a_full_disk_for_the_state_keeps_the_last_commit(
     build_dir, dedupe, state, source, before, limit
@@ -146,7 +152,7 @@ def test_a_full_disk_for_the_state_keeps_the_last_commit(
         dedupe(before)
     options = ["--state", state, "--memory", "8MiB", source]
     with Running(build_dir, *options, stdout=subprocess.DEVNULL, preexec_fn=limit_files) as process:
-        assert b"exact.mdb" in process.communicate()[1]
+        assert b"state/exact" in process.communicate()[1]
         assert process.returncode == 2
     assert before + dedupe(numbered(0, 1000)) == numbered(0, 1000)
 
@@ -179,21 +185,35 @@ def test_a_state_keeps_its_mode(bloomgate, dedupe, state, first, second):
     assert dedupe(b"a\n", *first) == b""
 
 
-@pytest.mark.parametrize("keep", [100, 9000, 400_000])
-def test_a_cut_state_is_an_error(bloomgate, dedupe, state, keep):
-    dedupe(numbered(0, 50_000))
-    with (state / "exact.mdb").open("r+b") as file:
-        file.truncate(keep)
-    result = bloomgate("dedupe", "--state", state, input=b"a\n", status=2)
-    assert b"state" in result.stderr
-    assert result.stdout == b""
+def damaged_forms(whole, chance):
+    """Cuts, an addition, and changes to each page's header, where LMDB keeps its pointers."""
+    yield from (b"", whole[:100], whole[:-1], whole + b"\0")
+    for page in range(0, len(whole), 4096):
+        for at in (page + chance.randrange(160), page + chance.randrange(min(4096, len(whole)))):
+            yield whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :]
 
 
-def test_a_changed_byte_in_the_keys_or_the_secret_is_an_error(bloomgate, dedupe, state):
-    dedupe(numbered(0, 5000))
-    store = state / "exact.mdb"
-    whole = store.read_bytes()
-    for at in (whole.rindex(b"bloomgate set") + 20, len(whole) // 2 // 4096 * 4096 + 2000):
-        store.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
-        result = bloomgate("dedupe", "--state", state, input=b"1\n", status=2)
-        assert (result.stdout, b"damaged" in result.stderr) == (b"", True)
+def test_any_damage_is_an_error_that_changes_nothing(bloomgate, dedupe, state):
+    dedupe(numbered(0, 3000))
+    dedupe(numbered(3000, 3010))
+    files = sorted(state.glob("exact*"))
+    assert len(files) == 3
+    for path in files:
+        whole = path.read_bytes()
+        for damaged in damaged_forms(whole, random.Random(1)):
+            path.write_bytes(damaged)
+            result = bloomgate("dedupe", "--state", state, input=b"1\n", status=2)
+            assert (result.stdout, f"{path} is damaged" in result.stderr.decode()) == (b"", True)
+        path.unlink()
+        assert path.name in bloomgate("dedupe", "--state", state, status=2).stderr.decode()
+        path.write_bytes(whole)
+    assert dedupe(numbered(0, 3011)) == b"3010\n"
+
+
+def test_other_files_in_the_folder_are_left_alone(dedupe, state):
+    state.mkdir()
+    others = [state / name for name in ("exact-1.mdb.old", "exact-01.mdb", "exact-notes")]
+    for path in others:
+        path.write_text("mine")
+    assert dedupe(b"a\n") + dedupe(b"a\nb\n") == b"a\nb\n"
+    assert [path.read_text() for path in others] == ["mine"] * 3
