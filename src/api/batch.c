@@ -1,13 +1,10 @@
 #include "api/batch.h"
 
 #include "api/handle.h"
+#include "api/prehash.h"
 #include "api/regions.h"
-#include "core/memory.h"
-#include "core/threads.h"
 #include "keys/key_type.h"
 #include "kinds/collector/collector.h"
-
-enum { HASHES_AT_ONCE = 1 << 19 };
 
 typedef enum operation { LOOK_UP, COUNT, ADD, REMOVE, INCREASE } operation;
 
@@ -101,13 +98,9 @@ static bg_status read_part(void *context, unsigned part) {
     return tries_several ? run_tries(work, start, end) : run_stages(work, start, end);
 }
 
-static unsigned parts_for(const bg_filter *filter, bg_batch batch) {
-    return (unsigned)bg_max(1, bg_min(filter->runtime.threads, batch.count / BG_KEYS_PER_THREAD));
-}
-
 BG_INLINE bg_status run_read(job work) {
     BG_TRY(bg_check_finished(work.filter));
-    work.parts = parts_for(work.filter, work.batch);
+    work.parts = bg_batch_parts(work.filter, work.batch);
     return work.parts == 1 ? read_part(&work, 0) : bg_run_parts(read_part, &work, work.parts);
 }
 
@@ -137,57 +130,19 @@ static bg_status begin_adding(bg_filter *filter, bg_batch batch) {
     return BG_OK;
 }
 
-typedef struct hashing {
-    const bg_filter *filter;
-    const bg_key *keys;
-    size_t count;
-    unsigned parts;
-    bg_hash *hashes;
-} hashing;
-
-static bg_status hash_part(void *context, unsigned part) {
-    const hashing *work = context;
-    size_t start = bg_part_start(work->count, part, work->parts);
-    size_t end = bg_part_start(work->count, part + 1, work->parts);
-    bg_status status =
-        bg_hash_many(work->filter, work->keys + start, end - start, work->hashes + start);
-    return status == BG_OK ? BG_OK : bg_fail_at(status, start);
-}
-
-/* A kind that takes its keys in order, on one thread, can still have them hashed on all. */
-static bg_status hash_then_add(bg_filter *filter, bg_batch batch, bool *seen, bg_hash *hashes) {
-    for (size_t start = 0; start < batch.count; start += HASHES_AT_ONCE) {
-        bg_batch keys = bg_batch_part(batch, start, bg_min(start + HASHES_AT_ONCE, batch.count));
-        hashing work = {filter, keys.keys, keys.count, parts_for(filter, keys), hashes};
-        bg_status hashed = bg_run_parts(hash_part, &work, work.parts);
-        size_t usable = hashed == BG_OK ? keys.count : bg_last_error()->key_index;
-        job adding = {filter, ADD, {BG_BATCH_HASHES, hashes, usable}, seen ? seen + start : NULL};
-        bg_status added = run_stages(&adding, 0, usable);
-        if (added != BG_OK || hashed != BG_OK)
-            return bg_fail_at(added != BG_OK ? added : hashed, start);
-    }
-    return BG_OK;
-}
-
 bg_status bg_batch_add(bg_filter *filter, bg_batch batch, bool *seen) {
     if (seen)
         BG_TRY(bg_check_finished(filter));
     if (!filter->kind->add && !filter->collector)
         return bg_require(filter, BG_CAN_ADD);
     BG_TRY(begin_adding(filter, batch));
-    unsigned parts = parts_for(filter, batch);
+    unsigned parts = bg_batch_parts(filter, batch);
     if (parts > 1 && !seen && bg_add_in_regions(filter, batch, parts))
         return BG_OK;
-
-    bg_hash *hashes = NULL;
-    if (parts > 1 && batch.form == BG_BATCH_BYTES && !filter->kind->rehashes)
-        hashes =
-            bg_allocate(&filter->runtime, bg_min(batch.count, HASHES_AT_ONCE) * sizeof *hashes);
-    if (!hashes)
-        return run_stages(&(job){filter, ADD, batch, .answers = seen}, 0, batch.count);
-    bg_status status = hash_then_add(filter, batch, seen, hashes);
-    bg_release(&filter->runtime, hashes);
-    return status;
+    bg_status status = BG_OK;
+    if (parts > 1 && bg_add_prehashed(filter, batch, seen, &status))
+        return status;
+    return run_stages(&(job){filter, ADD, batch, .answers = seen}, 0, batch.count);
 }
 
 bg_status bg_batch_remove(bg_filter *filter, bg_batch batch) {

@@ -2,6 +2,12 @@
 #pragma once
 
 #include "api/hash.h"
+#include "core/threads.h"
+
+/* How many threads a batch repays. */
+static inline unsigned bg_batch_parts(const bg_filter *filter, bg_batch batch) {
+    return (unsigned)bg_max(1, bg_min(filter->runtime.threads, batch.count / BG_KEYS_PER_THREAD));
+}
 
 /* `seen` is NULL for a plain add. */
 bg_status bg_batch_add(bg_filter *filter, bg_batch batch, bool *seen);

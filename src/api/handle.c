@@ -76,7 +76,7 @@ static bg_status make_shareable(bg_filter *filter) {
         if (!filter->line_locks)
             return BG_NO_MEMORY;
     }
-    if (filter->collector || !filter->kind->lock_free)
+    if (filter->collector || !filter->kind->guards_itself)
         return filter->lock ? BG_OK : make_lock(filter);
     bg_release(&filter->runtime, filter->lock);
     filter->lock = NULL;

@@ -19,6 +19,13 @@ BG_INLINE void line_set(uint8_t *line, line_mask mask) {
     _mm512_storeu_si512(line, _mm512_loadu_si512(line) | mask);
 }
 
+BG_INLINE uint8_t parities(const uint8_t *first, uint64_t first_mask, const uint8_t *second,
+                           uint64_t second_mask) {
+    __m512i picked = (_mm512_loadu_si512(first) & _mm512_set1_epi64((long long)first_mask)) ^
+                     (_mm512_loadu_si512(second) & _mm512_set1_epi64((long long)second_mask));
+    return _mm512_test_epi64_mask(_mm512_popcnt_epi64(picked), _mm512_set1_epi64(1));
+}
+
 #include "kernels/table.h"
 
 const bg_kernel bg_avx512_kernel = BG_KERNEL("avx512");

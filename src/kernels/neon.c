@@ -1,6 +1,7 @@
 /* A line is four vectors. A shift reads only the low byte of each lane, and by 64 or more gives
  * zero, which leaves a lane out. */
 #include "core/bits.h"
+#include "kernels/ribbon/parities.h"
 
 #include <arm_neon.h>
 #include <stdbool.h>

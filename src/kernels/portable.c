@@ -1,5 +1,6 @@
 /* Plain C. Every other kernel must match its bytes. */
 #include "kernels/blocks/pattern.h"
+#include "kernels/ribbon/parities.h"
 
 #include <stdbool.h>
 

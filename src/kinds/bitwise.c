@@ -4,22 +4,25 @@
 
 #include <math.h>
 
-BG_INLINE bg_status combine(bg_filter *filter, const bg_filter *other, bool unite) {
-    for (size_t t = 0; t < filter->table_count; t++) {
-        uint8_t *ours = filter->tables[t].data;
-        const uint8_t *theirs = other->tables[t].data;
-        for (size_t i = 0, size = filter->tables[t].shape.size; i < size; i++)
-            ours[i] = unite ? ours[i] | theirs[i] : ours[i] & theirs[i];
-    }
+BG_INLINE void combine(bg_table *table, const bg_table *other, bool unite) {
+    uint8_t *ours = table->data;
+    const uint8_t *theirs = other->data;
+    for (size_t i = 0, size = table->shape.size; i < size; i++)
+        ours[i] = unite ? ours[i] | theirs[i] : ours[i] & theirs[i];
+}
+
+void bg_unite_table(bg_table *table, const bg_table *other) { combine(table, other, true); }
+
+bg_status bg_unite_bits(bg_filter *filter, const bg_filter *other) {
+    for (size_t i = 0; i < filter->table_count; i++)
+        bg_unite_table(&filter->tables[i], &other->tables[i]);
     return BG_OK;
 }
 
-bg_status bg_unite_bits(bg_filter *filter, const bg_filter *other) {
-    return combine(filter, other, true);
-}
-
 bg_status bg_intersect_bits(bg_filter *filter, const bg_filter *other) {
-    return combine(filter, other, false);
+    for (size_t i = 0; i < filter->table_count; i++)
+        combine(&filter->tables[i], &other->tables[i], false);
+    return BG_OK;
 }
 
 bg_stats bg_measure_bits(const bg_filter *filter, const bg_table *table, uint64_t bits) {

@@ -3,6 +3,8 @@
 
 #include "kinds/kind.h"
 
+void bg_unite_table(bg_table *table, const bg_table *other);
+
 /* bg_kind's unite and intersect, as OR and AND over every table. */
 bg_status bg_unite_bits(bg_filter *filter, const bg_filter *other);
 bg_status bg_intersect_bits(bg_filter *filter, const bg_filter *other);

@@ -32,7 +32,7 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
 
 const bg_kind bg_bloom_kind = {
     .name = "bloom",
-    .lock_free = true,
+    .guards_itself = true,
     .plan = plan,
     .is_valid = is_valid,
     .rate_at = rate_at,

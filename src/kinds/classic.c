@@ -127,7 +127,7 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
 
 #define TEXTBOOK_KIND(kind_name)                                                                   \
     {                                                                                              \
-        .name = (kind_name), .takes = BG_TAKES_BITS, .lock_free = true, .plan = plan,              \
+        .name = (kind_name), .takes = BG_TAKES_BITS, .guards_itself = true, .plan = plan,          \
         .is_valid = is_valid, .rate_at = rate_at, .measure = measure, .add = add,                  \
         .may_contain = may_contain, .unite = bg_unite_bits, .intersect = bg_intersect_bits,        \
     }

@@ -35,8 +35,8 @@ struct bg_kind {
     unsigned takes;
     uint64_t default_capacity; /* 0 if the user must give a size */
     bool keeps_repeats;        /* each occurrence counts against the capacity */
-    bool rehashes;  /* another system's, which hashes a key's bytes afresh for each row */
-    bool lock_free; /* it looks after `concurrent` itself; other kinds get a lock */
+    bool rehashes;      /* another system's, which hashes a key's bytes afresh for each row */
+    bool guards_itself; /* it looks after `concurrent` itself; other kinds get a lock */
 
     /* Plans the tables for filter->capacity and bg_key_rate(filter), allocating no data. More keys
      * or a lower rate never take fewer bytes. A kind sized by options of its own sets

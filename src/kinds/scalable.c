@@ -234,9 +234,8 @@ static bg_status measure_union(const bg_filter *filter, const bg_filter *other, 
     both.data = bg_allocate_lines(&filter->runtime, both.shape.size, &both.allocation);
     if (!both.data)
         return BG_NO_MEMORY;
-    const uint8_t *ours = filter->tables->data, *theirs = other->tables->data;
-    for (size_t i = 0; i < both.shape.size; i += sizeof(uint64_t))
-        bg_store64(both.data + i, bg_load64(ours + i) | bg_load64(theirs + i));
+    bg_unite_table(&both, filter->tables);
+    bg_unite_table(&both, other->tables);
 
     both.shape.capacity += uncounted(both.shape.capacity, layer_rate(filter, 0));
     *stats = bg_blocks_measure(filter, &both);

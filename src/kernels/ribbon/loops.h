@@ -1,7 +1,13 @@
-/* The hot loops of `static`. They are simple so that the compiler can make vectors of them. */
+/* The hot loops of `static`. They are simple so that the compiler can make vectors of them.
+ * Each kernel's file first defines this:
+ *
+ *     uint8_t parities(const uint8_t *first, uint64_t first_mask,
+ *                      const uint8_t *second, uint64_t second_mask)
+ *
+ * Its bit i is the parity of (first[i] & first_mask) ^ (second[i] & second_mask), for eight 64-bit
+ * words at any alignment. */
 #pragma once
 
-#include "kernels/ribbon/parities.h"
 #include "kernels/ribbon/ribbon.h"
 
 /* Fingerprint bits are handled eight at a time. */
@@ -50,7 +56,7 @@ BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const 
 BG_INLINE uint8_t ribbon_read(const uint8_t *blocks, uint64_t bits, const bg_windows *windows,
                               size_t i, uint64_t from) {
     const uint8_t *first = blocks + windows->offset[i] + 8 * from;
-    return bg_parities(first, windows->first_mask[i], first + 8 * bits, windows->second_mask[i]);
+    return parities(first, windows->first_mask[i], first + 8 * bits, windows->second_mask[i]);
 }
 
 BG_INLINE uint8_t ribbon_group_mask(uint64_t bits_left) {
