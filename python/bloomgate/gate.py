@@ -1,9 +1,11 @@
 """A decorator that puts a filter in front of a slow function."""
 
+import copy
 import functools
 import inspect
 import threading
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Hashable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from bloomgate.records import Key
@@ -36,6 +38,7 @@ class Gate:
         self.false_alarms = 0
         """The calls that went through and found nothing."""
         self._default = default
+        self._default_is_mutable = not isinstance(default, Hashable)
         self._raises = raises
         self._key = key
         self._counting = threading.Lock()
@@ -46,7 +49,7 @@ class Gate:
 
         def call(*args: Any, **kwargs: Any) -> Any:
             if self._rules_out(find_key(*args, **kwargs)):
-                return self._default
+                return self._fresh_default()
             try:
                 return self._count_miss(function(*args, **kwargs))
             except misses:
@@ -55,14 +58,15 @@ class Gate:
 
         async def call_async(*args: Any, **kwargs: Any) -> Any:
             if self._rules_out(find_key(*args, **kwargs)):
-                return self._default
+                return self._fresh_default()
             try:
                 return self._count_miss(await function(*args, **kwargs))
             except misses:
                 self._count_false_alarm()
                 raise
 
-        gated = call_async if inspect.iscoroutinefunction(function) else call
+        is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        gated = call_async if is_async else call
         functools.update_wrapper(gated, function)
         vars(gated)["gate"] = self
         return cast(Function, gated)
@@ -79,11 +83,16 @@ class Gate:
             raise self._raises(key)
         return absent
 
+    def _fresh_default(self) -> object:
+        """What one caller appends to its `[]` must not reach the next."""
+        return copy.deepcopy(self._default) if self._default_is_mutable else self._default
+
     def _count_miss(self, result: object) -> object:
-        # Only like types are compared: an array's == gives no bool.
-        is_default = type(result) is type(self._default) and bool(result == self._default)
-        if is_default and not self._raises:
-            self._count_false_alarm()
+        if type(result) is type(self._default) and not self._raises:
+            # Arrays and frames refuse to be compared so, and counting must not fail the call.
+            with suppress(Exception):
+                if result is self._default or result == self._default:
+                    self._count_false_alarm()
         return result
 
     def _count_false_alarm(self) -> None:

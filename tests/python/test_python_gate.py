@@ -1,5 +1,6 @@
 import asyncio
 
+import numpy as np
 import pytest
 from bloomgate import Filter, Gate
 
@@ -36,6 +37,22 @@ def test_methods_keywords_and_defaults():
     assert repr(gate) == "<Gate calls=4, saved=1, false_alarms=1>"
 
 
+def test_a_caller_may_change_what_it_is_given():
+    rows = Gate(Filter(10), default={"rows": []})(lambda name: {"rows": []})
+    rows("a")["rows"].append("mine")
+    assert rows("b") == {"rows": []}
+
+
+def test_a_sentinel_stays_itself():
+    missing = object()
+    assert Gate(Filter(10), default=missing)(lambda name: missing)("a") is missing
+
+
+def test_the_default_may_be_an_array():
+    rows = Gate(Filter.build([1, 3], 1e-9), default=np.arange(0))(lambda count: np.arange(count))
+    assert [rows(count).tolist() for count in (1, 3, 0)] == [[0], [0, 1, 2], []]
+
+
 def test_a_function_that_raises_for_a_missing_key():
     gate = Gate(Filter.build(["user 1", "gone"], 1e-9), raises=KeyError, key=lambda _, name: name)
     find = gate(lambda table, name: table[name])
@@ -53,3 +70,12 @@ def test_a_coroutine_function():
 
     assert [asyncio.run(find(name)) for name in ("user 1", "gone", "never")] == [1, None, None]
     assert (find.gate.saved, find.gate.false_alarms) == (1, 1)
+
+
+def test_an_object_whose_call_is_a_coroutine():
+    class Finder:
+        async def __call__(self, name):
+            return USERS.get(name)
+
+    find = Gate(Filter.build(["user 1"], 1e-9))(Finder())
+    assert [asyncio.run(find(name)) for name in ("user 1", "never")] == [1, None]
