@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["build", "prune"]
 
 _MOST_BYTES = 2_000_000_000  # a partial filter travels as one value, in a Java array
+# Not strings with a collation, under which keys with different bytes are equal.
 _KEY_TYPES = ("tinyint", "smallint", "int", "bigint", "string", "binary", "void")
 
 
@@ -90,9 +91,9 @@ def prune(frame: DataFrame, column: str | Column, filter: Filter) -> DataFrame:
 def _select_keys(frame: DataFrame, column: str | Column) -> DataFrame:
     keys = frame.select(column)
     types = [name for _, name in keys.dtypes]
-    if len(types) != 1 or types[0].split()[0] not in _KEY_TYPES:
+    if len(types) != 1 or types[0] not in _KEY_TYPES:
         raise TypeError(f"keys are one column of integers, text or bytes, not {', '.join(types)}")
-    return keys
+    return keys.toDF("key")
 
 
 class _AsFile:
@@ -100,9 +101,9 @@ class _AsFile:
     plain pickle would drop every row."""
 
     def __init__(self, filter: Filter) -> None:
-        self.filter = filter
+        info = filter.info
+        self.read = partial(Filter.from_bytes, format=info.format, keys=info.keys, threads=1)
+        self.data = filter.to_bytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        info = self.filter.info
-        read = partial(Filter.from_bytes, format=info.format, keys=info.keys, threads=1)
-        return read, (self.filter.to_bytes(),)
+        return self.read, (self.data,)

@@ -62,6 +62,11 @@ def test_the_result_equals_a_local_build(frame, column):
     assert built.to_bytes() == local.to_bytes()
 
 
+def test_a_columns_name_may_have_a_dot(frame):
+    dotted = frame.where("id < 5").selectExpr("id AS `a.b`")
+    assert all(spark.build(dotted, "`a.b`", 100).contains_many(range(5)))
+
+
 def test_an_empty_frame(frame):
     assert spark.build(frame.limit(0), "id", 100).to_bytes() == Filter(100).to_bytes()
 
@@ -76,7 +81,7 @@ def test_prune_keeps_the_rows_that_may_match(frame):
 
 def test_prune_leaves_other_columns_as_they_are(frame):
     others = ["timestamp(id) AS at", "map(id, array(url)) AS nested", "named_struct('a', id) AS s"]
-    rich = frame.limit(5).selectExpr(
+    rich = frame.where("id < 5").selectExpr(
         "id", "id / 3.0 AS `a.b`", "small AS twice", "url AS twice", *others
     )
     assert spark.prune(rich, "id", Filter.build(range(5))).collect() == rich.collect()
@@ -93,6 +98,9 @@ def test_the_example_in_the_docs(frame):
 def test_mistakes_are_errors(frame):
     with pytest.raises(TypeError, match="double"):
         spark.build(frame, frame.id / 2, 100)
+    caseless = frame.selectExpr("url COLLATE UTF8_LCASE AS url")
+    with pytest.raises(TypeError, match="collate"):
+        spark.prune(caseless, "url", Filter.build(["Ü/1"]))
     with pytest.raises(UnsupportedError):
         spark.build(frame, "id", 100, kind="cuckoo")
     with pytest.raises(ValueError, match="Spark carries"):
