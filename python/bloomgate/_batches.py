@@ -4,15 +4,13 @@ No optional package is imported to recognise keys: whoever has an array has impo
 """
 
 import array
-import mmap
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
 from bloomgate import _core
-
-_SINGLE_KEYS = (str, bytes, bytearray, mmap.mmap)
 
 
 def apply(handle: _core.Handle, operation: int, keys: Any) -> Any:
@@ -38,8 +36,6 @@ def _is_installed(package: str) -> bool:
 
 def _apply_to_column(handle: _core.Handle, operation: int, keys: Any) -> bytearray | None:
     """Return None if the keys are no column, and have to be iterated."""
-    if isinstance(keys, _SINGLE_KEYS) or (isinstance(keys, memoryview) and keys.itemsize == 1):
-        raise TypeError(f"expected many keys, but a {type(keys).__name__} is one: put it in a list")
     if pandas := sys.modules.get("pandas"):
         if isinstance(keys, pandas.DataFrame):
             raise TypeError("keys come as one column, not as a table")
@@ -55,6 +51,8 @@ def _apply_to_column(handle: _core.Handle, operation: int, keys: Any) -> bytearr
         return handle._apply_to_arrow(operation, *keys.__arrow_c_array__())
     if hasattr(keys, "__arrow_c_stream__"):
         return handle._apply_to_arrow(operation, keys.__arrow_c_stream__())
+    if not isinstance(keys, array.array) and (isinstance(keys, str) or _core.is_bytes(keys)):
+        raise TypeError(f"expected many keys, but a {type(keys).__name__} is one: put it in a list")
     if isinstance(keys, (array.array, memoryview)):
         return handle._apply_to_buffer(operation, keys, None)
     return None
@@ -68,8 +66,11 @@ def _unwrap_pandas(series: Any) -> Any:
     if not held_by_numpy and _is_installed("pyarrow"):
         import pyarrow
 
-        return pyarrow.array(series)
-    return series.to_numpy(dtype=object, na_value=None)
+        # It refuses sparse columns, and categories of mixed types.
+        with suppress(pyarrow.ArrowException, OverflowError):
+            return pyarrow.array(series)
+    # Asked for objects at once, `to_numpy` rounds a category's integers to floats if one is null.
+    return (series if held_by_numpy else series.astype(object)).to_numpy(object, na_value=None)
 
 
 def _apply_to_numpy(handle: _core.Handle, operation: int, keys: Any, numpy: Any) -> bytearray:

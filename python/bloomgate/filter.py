@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 from bloomgate import _batches, _core
@@ -111,19 +112,20 @@ class Filter(_core.Handle):
         """
         if isinstance(lines, (str, bytes)):
             raise TypeError("expected lines: pass an open file, or text.splitlines()")
-
-        def keys() -> Iterable[bytes]:
-            for number, line in enumerate(lines, 1):
-                raw = line.encode() if isinstance(line, str) else line
-                raw = raw.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\n").removesuffix(b"\r")
-                try:
-                    yield from self._split_list_line(raw) if raw else ()
-                except (BadKeyError, UnsupportedError) as error:
-                    if on_skip is None:
-                        raise type(error)(f"line {number}: {error}") from None
-                    on_skip(number, error)
-
-        self.update(keys())
+        for number, line in enumerate(lines, 1):
+            raw = line.encode() if isinstance(line, str) else line
+            raw = raw.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\n").removesuffix(b"\r")
+            keys = None
+            try:
+                keys = self._split_list_line(raw) if raw else []
+                for key in keys:
+                    self.add(key)
+            except (BadKeyError, UnsupportedError) as error:
+                if keys and isinstance(error, UnsupportedError):
+                    raise  # the filter takes no more keys, which is no fault of the line
+                if on_skip is None:
+                    raise type(error)(f"line {number}: {error}") from None
+                on_skip(number, error)
 
     @property
     def info(self) -> Info:
@@ -136,14 +138,20 @@ class Filter(_core.Handle):
 
     def copy(self) -> Self:
         """Return a filter with the same keys, in memory of its own."""
-        copy = type(self).__new__(type(self))
-        self._copy_into(copy)
-        copy._adds_to_review = self._adds_to_review
+        twin = type(self).__new__(type(self))
+        self._copy_into(twin)
+        twin._adds_to_review = self._adds_to_review
         if hasattr(self, "__dict__"):
-            vars(copy).update(vars(self))
-        return copy
+            vars(twin).update(vars(self))
+        return twin
 
     __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = self.copy()
+        if hasattr(self, "__dict__"):
+            vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def __or__(self, other: Filter) -> Self:
         return self.copy().__ior__(other) if isinstance(other, Filter) else NotImplemented

@@ -1,4 +1,4 @@
-/* Columns from the buffer protocol: NumPy's arrays, and those of `array` and `ctypes`. */
+/* Columns from the buffer protocol: NumPy's arrays, those of `array`, and memoryviews. */
 #include "column.h"
 
 static bool find_layout(const char *format, layout *found) {

@@ -102,7 +102,7 @@ static bool apply_to_slice(batch *job, const column *type, part *parts, size_t c
     handle *self = job->self;
     bool is_long = slice.count >= LEAST_WITHOUT_GIL;
     if ((is_long && !await_turn(self, use_of(job->op))) || !await_operation(self, job->op) ||
-        (type->layout != NULLS && !check_form(self, job->op, form_of(type))))
+        (layout_of_keys(type) != NULLS && !check_form(self, job->op, form_of(type))))
         return false;
     PyThreadState *thread = is_long ? begin_work(self, use_of(job->op)) : NULL;
     const bg_error *failure = run_slice(parts, count, slice);

@@ -36,8 +36,12 @@ typedef struct rows {
 
 static inline size_t end_row(const column *chunk) { return chunk->first_row + chunk->length; }
 
+static inline layout layout_of_keys(const column *source) {
+    return (source->dictionary ? source->dictionary : source)->layout;
+}
+
 static inline bg_key_form form_of(const column *source) {
-    layout keys = (source->dictionary ? source->dictionary : source)->layout;
+    layout keys = layout_of_keys(source);
     return keys == SIGNED || keys == UNSIGNED ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
 }
 

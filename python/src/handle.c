@@ -24,7 +24,7 @@ static void note_state(handle *self) {
 }
 
 static bool finish(handle *self) {
-    if (!await_filter(self, WRITING))
+    if (!await_turn(self, WRITING) || !is_open(self))
         return false;
     if (!self->collecting)
         return true;

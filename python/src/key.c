@@ -15,13 +15,16 @@ static PyObject *integer_key(PyObject *object) {
     return number;
 }
 
-static PyObject *bytes_key(PyObject *object) {
+int is_bytes_like(PyObject *object) {
+    /* NumPy's floats, dates and arrays have buffers too, and are no byte strings. */
+    if (!PyObject_CheckBuffer(object) || (PyNumber_Check(object) && !PyBytes_Check(object)))
+        return false;
     Py_buffer view;
     if (PyObject_GetBuffer(object, &view, PyBUF_FULL_RO) < 0)
-        return NULL;
+        return -1;
     bool is_bytes = view.itemsize == 1;
     PyBuffer_Release(&view);
-    return is_bytes ? PyBytes_FromObject(object) : wrong_type(object);
+    return is_bytes;
 }
 
 PyObject *plain_key(PyObject *object) {
@@ -29,8 +32,8 @@ PyObject *plain_key(PyObject *object) {
         return Py_NewRef(object);
     if (PyIndex_Check(object) && !PySequence_Check(object))
         return integer_key(object);
-    /* NumPy's floats, dates and arrays have buffers too, and are no byte strings. */
-    if (PyObject_CheckBuffer(object) && !PyNumber_Check(object))
-        return bytes_key(object);
-    return wrong_type(object);
+    int is_bytes = is_bytes_like(object);
+    if (is_bytes < 0)
+        return NULL;
+    return is_bytes ? PyBytes_FromObject(object) : wrong_type(object);
 }

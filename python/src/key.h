@@ -4,6 +4,9 @@
 
 #include "errors.h"
 
+/* Whether `object` is one key by its buffer, or -1 with an exception. */
+int is_bytes_like(PyObject *object);
+
 /* A new reference to the plain key that `object` stands for, or a TypeError. */
 PyObject *plain_key(PyObject *object);
 

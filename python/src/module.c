@@ -1,5 +1,6 @@
 /* bloomgate._core: the handle's type, and the few functions that need no filter. */
 #include "fields.h"
+#include "key.h"
 #include "methods.h"
 #include "operation.h"
 
@@ -94,6 +95,11 @@ static PyObject *bool_list(PyObject *Py_UNUSED(module), PyObject *answers) {
     return list;
 }
 
+static PyObject *is_bytes(PyObject *Py_UNUSED(module), PyObject *object) {
+    int answer = is_bytes_like(object);
+    return answer < 0 ? NULL : PyBool_FromLong(answer);
+}
+
 static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *dict) {
     bg_options options;
     bg_info info;
@@ -119,6 +125,7 @@ static bool add_names(PyObject *module, const char *attribute, const char *(*nam
 
 static PyMethodDef functions[] = {PRIVATE("adopt_add", adopt_add, METH_O),
                                   PRIVATE("bool_list", bool_list, METH_O),
+                                  PRIVATE("is_bytes", is_bytes, METH_O),
                                   PRIVATE("plan", plan, METH_O),
                                   {0}};
 

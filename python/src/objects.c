@@ -95,14 +95,22 @@ static void draw_stage(PyObject *iterator, PyObject *list) {
     }
 }
 
-/* As with a set, the keys that came before an exception are kept. */
+/* As with a set, the keys that came before an exception are kept. If one of them fails, that is the
+ * error to raise, unless the other was Ctrl-C or an exit. */
 static bool apply_despite_exception(batch *job, PyObject *list) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     bool ok = apply_to_sequence(job, list, false);
-    if (type)
+    if (!type)
+        return ok;
+    if (ok || !PyErr_GivenExceptionMatches(type, PyExc_Exception)) {
         PyErr_Restore(type, value, traceback);
-    return ok && !type;
+    } else {
+        Py_DECREF(type);
+        Py_XDECREF(value);
+        Py_XDECREF(traceback);
+    }
+    return false;
 }
 
 static bool apply_to_iterator(batch *job, PyObject *iterator) {

@@ -101,6 +101,8 @@ def test_a_null_in_an_arrow_dictionary():
         *((with_nulls(SIGNED), dtype) for dtype in ("Int64", "int64[pyarrow]", "object")),
         *((with_nulls(TEXT), dtype) for dtype in ("str", "string[python]", "object")),
         (with_nulls([f"name {key}" for key in SMALL]), "category"),
+        (with_nulls([*SMALL, "a", 2**63]), "category"),
+        (SMALL, "Sparse[int64]"),
     ],
 )
 def test_pandas(values, dtype):
@@ -118,6 +120,12 @@ def test_polars(values, dtype):
     series = pl.Series(with_nulls(values), dtype=dtype)
     for column in (series, pl.concat([series[100:], series[3:50]], rechunk=False)):
         check(column, column.to_list())
+
+
+def test_nulls_alone_are_in_neither_form():
+    integers = Filter.from_bytes(Filter.build([1]).to_bytes())
+    for column in (pa.nulls(2), pa.nulls(2).dictionary_encode()):
+        assert integers.contains_many(column).tolist() == [False, False]
 
 
 def test_polars_objects():

@@ -1,5 +1,6 @@
 """Files, bytes and pickles, across processes and front ends."""
 
+import copy
 import os
 import pickle
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bloomgate import CapacityWarning, Filter, FormatError, MismatchError
+from bloomgate import CapacityWarning, Filter, FormatError, MismatchError, UnsupportedError
 
 WORDS = [f"wörd {i}" for i in range(2000)]
 PROBES = [f"wörd {i}" for i in range(1000, 9000)]
@@ -109,10 +110,18 @@ class Named(Filter):
 
 
 def test_a_subclass_keeps_its_attributes():
-    named = Named("users")
+    named = Named(["users"])
     named.add("a")
-    for twin in (named.copy(), pickle.loads(pickle.dumps(named))):
-        assert (type(twin), twin.name, "a" in twin) == (Named, "users", True)
+    for twin in (named.copy(), copy.deepcopy(named), pickle.loads(pickle.dumps(named))):
+        assert (type(twin), twin.name, "a" in twin) == (Named, ["users"], True)
+    assert copy.deepcopy(named).name is not named.name
+
+
+def test_cassandras_filter_is_copied_but_not_pickled(fixtures):
+    opened = Filter.open(fixtures / "foreign/generated/me-int-Filter.db", keys="int32")
+    assert copy.deepcopy(opened).contains_many(range(5000)) == opened.contains_many(range(5000))
+    with pytest.raises(UnsupportedError, match="cassandra"):
+        pickle.dumps(opened)
 
 
 @pytest.mark.parametrize(("held", "asked"), [(42, "42"), ("42", 42)])

@@ -9,8 +9,9 @@ from decimal import Decimal
 
 import bloomgate
 import numpy as np
+import pyarrow as pa
 import pytest
-from bloomgate import CapacityWarning, Filter, MismatchError
+from bloomgate import BadKeyError, CapacityWarning, Filter, MismatchError
 
 
 def filled(keys, capacity=5000, fp_rate=1e-9, **options):
@@ -41,6 +42,12 @@ def test_a_copy_is_independent(duplicate):
     twin = duplicate(original)
     twin.add("b")
     assert ("a" in twin, "b" in twin, "b" in original) == (True, True, False)
+
+
+def test_a_deep_copy_keeps_how_the_filter_runs():
+    twin = copy.deepcopy(Filter(memory_limit=100_000))
+    with pytest.raises(MemoryError):
+        twin.update(range(1_000_000))
 
 
 def test_unlike_filters_name_the_difference():
@@ -114,7 +121,9 @@ def test_other_keys_are_refused(key, error):
     assert seen.contains_many(["before", "also", "after"]) == [True, True, False]
 
 
-@pytest.mark.parametrize("key", ["abc", b"abc", bytearray(b"abc"), memoryview(b"abc"), 7])
+@pytest.mark.parametrize(
+    "key", ["abc", b"abc", bytearray(b"abc"), memoryview(b"abc"), pa.py_buffer(b"abc"), 7]
+)
 def test_one_key_is_no_batch(key):
     for call in (Filter(100).update, Filter(100).contains_many):
         with pytest.raises(TypeError):
@@ -140,6 +149,18 @@ def test_a_generator_may_reuse_its_buffer():
             yield buffer
 
     assert all(filled(keys()).contains_many([bytes([byte]) for byte in range(100)]))
+
+
+@pytest.mark.parametrize(
+    ("later", "raised"), [(OSError, BadKeyError), (KeyboardInterrupt, KeyboardInterrupt)]
+)
+def test_an_iterators_error_does_not_hide_that_earlier_keys_were_left_out(later, raised):
+    def keys():
+        yield from ["1", "two", "3"]
+        raise later
+
+    with pytest.raises(raised):
+        Filter(10, keys="int64").update(keys())
 
 
 def test_a_filter_made_here_takes_both_forms_of_key():

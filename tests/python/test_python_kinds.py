@@ -156,6 +156,21 @@ def test_blocklist_lines():
     assert blocked.contains_many(names) == [True, True, False, False, True]
 
 
+def test_junk_in_a_list_of_digests():
+    lines, skipped = ["", NTLM, SHA1], []
+    breached = Filter(10, 1e-9, keys="sha1")
+    with pytest.raises(BadKeyError, match="line 2"):
+        breached.update_from_list(lines)
+    breached.update_from_list(lines, lambda number, _: skipped.append(number))
+    assert (skipped, SHA1 in breached) == ([2], True)
+
+
+def test_a_filter_that_takes_no_more_keys_skips_no_line():
+    frozen = Filter.build(["a.example"], kind="static", keys="domain")
+    with pytest.raises(UnsupportedError, match="once built"):
+        frozen.update_from_list(["b.example"], lambda *_: None)
+
+
 @pytest.mark.parametrize("format", bloomgate.FORMATS)
 def test_every_format(format, tmp_path):
     size = {"width": 100_000, "depth": 4} if format == "redisbloom-cms" else {"capacity": 5000}

@@ -51,6 +51,7 @@ print(seen.contains_many(eval(sys.argv[1])))
         ("array.array('i', [1, 2])", ["numpy", "pyarrow"], "[True, False]"),
         ("__import__('polars').Series(['a', None])", ["numpy", "pyarrow"], "[True, False]"),
         ("__import__('pandas').array([1, None])", ["pyarrow"], "[ True False]"),
+        ("__import__('pandas').Categorical([1, None])", ["pyarrow"], "[ True False]"),
     ],
 )
 def test_numpy_and_arrow_are_optional(column, missing, mask):

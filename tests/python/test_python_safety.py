@@ -193,3 +193,17 @@ def test_a_forked_child_does_not_wait_for_its_parents_threads():
             signal.alarm(10)
             os._exit(seen.test_and_add("a"))
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_childs_own_threads_may_share_a_filter_that_one_of_them_builds():
+    frozen = Filter(kind="static")
+    frozen.update(np.arange(2_000_000))
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        answers = None
+        try:
+            answers = in_threads(frozen.__contains__, 2)
+        finally:
+            os._exit(answers != [True, True])
+    assert os.waitpid(child, 0)[1] == 0
