@@ -1,12 +1,17 @@
-/* SCANDUMP and LOADCHUNK. A chunk's cursor is 1 more than the offset of its end in the body. */
+/* SCANDUMP and LOADCHUNK. A chunk's cursor is 1 more than the offset of its end in the body, which
+ * is 0 for the header. Its higher bits are a stamp that ties it to the contents being dumped, so
+ * that each client learns of a change whatever the others do. LOADCHUNK ignores the stamp. */
 #include "commands.h"
+#include "config.h"
 #include "dump.h"
 #include "host.h"
 #include "load.h"
 
 #include <limits.h>
 
-enum { HEADER_CURSOR = 1 };
+/* Cursors are exact as doubles, which is how JavaScript and Lua hold them. */
+enum { OFFSET_BITS = 40, STAMPS = (1 << (53 - OFFSET_BITS)) - 1 };
+_Static_assert(MAX_FILTER_BYTES < 1LL << OFFSET_BITS, "a cursor holds any offset");
 
 static const struct errors {
     const char *dump_cursor, *load_cursor, *header, *position, *too_big, *damaged;
@@ -20,10 +25,24 @@ static const struct errors {
              "CMS: chunk is out of place", "CMS: chunk is too big", "CMS: received bad data"},
 };
 
+static uint64_t offset_in(long long cursor) {
+    return (uint64_t)(cursor - 1) % (1ULL << OFFSET_BITS);
+}
+
+/* RedisBloom knows no stamps, so the first dump of a filter that it can load has none. The others
+ * start from the time, so that a restarted or promoted server does not repeat them. */
+static uint16_t next_stamp(const value *v) {
+    static uint64_t last;
+    if (v->is_redisbloom && v->family != CMS && !v->was_dumped)
+        return 0;
+    last = last ? last + 1 : (uint64_t)redis.Milliseconds();
+    return (uint16_t)(1 + last % STAMPS);
+}
+
 static void reply_chunk(void *context, uint64_t end, bg_key bytes) {
     const request *r = context;
     redis.ReplyWithArray(r->context, 2);
-    reply_count(r, end + 1);
+    reply_count(r, ((uint64_t)r->value->stamp << OFFSET_BITS) + end + 1);
     redis.ReplyWithStringBuffer(r->context, bytes.data, bytes.size);
 }
 
@@ -42,17 +61,19 @@ const char *scan_dump(request *r) {
     const char *error = read_number(next_word(&r->words), &rule, &cursor);
     if (error)
         return error;
+    value *v = r->value;
     if (cursor == 0) {
-        r->value->changed_during_dump = false;
-        dump_header(r->value, reply_chunk, r);
+        if (!v->has_stamp)
+            v->stamp = next_stamp(v);
+        v->has_stamp = v->was_dumped = true;
+        dump_header(v, reply_chunk, r);
         return NULL;
     }
     /* Better to say so now than when the backup is needed and fails its checksums. */
-    if (r->value->changed_during_dump)
+    if (!v->has_stamp || v->stamp != cursor >> OFFSET_BITS)
         return "ERR filter changed since cursor 0; start again, or dump a COPY of it";
-    uint64_t offset = (uint64_t)cursor - 1;
-    if (offset < dump_size(r->value))
-        dump_chunk(r->value, offset, reply_chunk, r);
+    if (offset_in(cursor) < dump_size(v))
+        dump_chunk(v, offset_in(cursor), reply_chunk, r);
     else
         reply_end(r);
     return NULL;
@@ -103,7 +124,7 @@ static const char *load_part(request *r, uint64_t end, bg_key bytes) {
 }
 
 const char *load_chunk(request *r) {
-    number_rule rule = {HEADER_CURSOR, LLONG_MAX, errors[r->family].load_cursor,
+    number_rule rule = {1, LLONG_MAX, errors[r->family].load_cursor,
                         r->family == BF ? errors[BF].position : NULL};
     long long cursor;
     const char *error = read_number(next_word(&r->words), &rule, &cursor);
@@ -111,8 +132,8 @@ const char *load_chunk(request *r) {
         return error;
     bg_key bytes = bytes_of(next_word(&r->words));
     budget_for_command(r->context, 0);
-    error =
-        cursor == HEADER_CURSOR ? load_header(r, bytes) : load_part(r, (uint64_t)cursor - 1, bytes);
+    uint64_t end = offset_in(cursor);
+    error = end == 0 ? load_header(r, bytes) : load_part(r, end, bytes);
     if (error)
         return error;
     note_change(r, r->value->filter ? "load" : "loadchunk");

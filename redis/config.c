@@ -1,6 +1,5 @@
 #include "config.h"
 
-#include <limits.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -28,7 +27,8 @@ static const struct setting {
     {"cf-max-iterations", NULL, &config.cf_max_iterations, 1, MAX_ITERATIONS, 0},
     {"cf-expansion-factor", NULL, &config.cf_expansion, 0, MAX_EXPANSION, 0},
     {"cf-max-expansions", "CF_MAX_EXPANSIONS", &config.cf_max_tables, 1, 65536, 0},
-    {"bf-max-filter-size", NULL, &config.max_filter_bytes, 1, LLONG_MAX, REDIS_CONFIG_IN_BYTES},
+    {"bf-max-filter-size", NULL, &config.max_filter_bytes, 1, MAX_FILTER_BYTES,
+     REDIS_CONFIG_IN_BYTES},
 };
 enum { SETTINGS = sizeof settings / sizeof *settings };
 
@@ -122,7 +122,8 @@ static bool register_settings(redis_context *context) {
 }
 
 bool register_config(redis_context *context, word_list arguments) {
-    config.max_filter_bytes = (long long)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+    long long half = (long long)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+    config.max_filter_bytes = half < MAX_FILTER_BYTES ? half : MAX_FILTER_BYTES;
     if (!read_arguments(context, arguments) || !register_settings(context) ||
         redis.LoadConfigs(context) != REDIS_OK)
         return false;

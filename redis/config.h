@@ -7,6 +7,7 @@ enum { MAX_CAPACITY = 1 << 30, MAX_EXPANSION = 32768 };
 enum { MAX_BUCKET_SIZE = 255, MAX_ITERATIONS = 65535 };
 enum { DEFAULT_BUCKET_SIZE = 2, DEFAULT_ITERATIONS = 20 };
 #define MAX_ERROR_RATE 0.25
+#define MAX_FILTER_BYTES (1000LL << 30)
 
 extern struct config {
     double bf_error_rate;

@@ -91,7 +91,7 @@ void replace_value(request *r, value *v) {
 }
 
 void note_change(request *r, const char *event) {
-    r->value->changed_during_dump = true;
+    r->value->has_stamp = false;
     r->events[r->events[0] ? 1 : 0] = event;
 }
 

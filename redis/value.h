@@ -22,10 +22,12 @@ typedef struct dump {
 
 typedef struct value {
     family_id family;
-    bool is_redisbloom;       /* in RedisBloom's layout, and not one of our kinds */
-    bool changed_during_dump; /* since SCANDUMP last gave out a header */
-    bg_filter *filter;        /* NULL until the dump is whole */
-    dump dump;                /* if it was loaded; the filter works on these bytes in place */
+    bool is_redisbloom; /* in RedisBloom's layout, and not one of our kinds */
+    bool has_stamp;     /* SCANDUMP has given out a header since the last change */
+    uint16_t stamp;     /* in the cursors of that dump */
+    bool was_dumped;
+    bg_filter *filter; /* NULL until the dump is whole */
+    dump dump;         /* if it was loaded; the filter works on these bytes in place */
     tallies tallies;
     long long clock_lead; /* a window's clock over this server's, so that it survives a failover */
 } value;

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-enum { MAX_COMMANDS = 64, MAX_POOLED = 16, MAX_FILTER_BYTES = 1 << 16, NOW = 5000 };
+enum { MAX_COMMANDS = 64, MAX_POOLED = 16, FILTER_LIMIT = 1 << 16, NOW = 5000 };
 
 struct redis_command {
     char name[32];
@@ -260,5 +260,5 @@ int RedisModule_OnLoad(redis_context *context, redis_string **argv, int argc);
 void start_server(void) {
     if (command_count == 0)
         require(RedisModule_OnLoad(&(redis_context){0}, NULL, 0) == REDIS_OK);
-    config.max_filter_bytes = MAX_FILTER_BYTES;
+    config.max_filter_bytes = FILTER_LIMIT;
 }

@@ -4,6 +4,7 @@ from tools.redis_servers import HOST, wait_until
 
 WRONG_TYPE = "WRONGTYPE Operation against a key holding the wrong kind of value"
 PARTLY_LOADED = "ERR filter is only partly loaded"
+STAMP = 2**40
 
 
 def items(count, prefix="item"):
@@ -22,12 +23,13 @@ def pairs(flat):
 
 
 def scan_dump(server, family, key):
+    """The chunks, with cursors that are offsets alone, so that two dumps can be compared."""
     chunks, cursor = [], 0
     while True:
         cursor, data = server(f"{family}.SCANDUMP", key, cursor)
         if cursor == 0:
             return chunks
-        chunks.append((cursor, data))
+        chunks.append((cursor % STAMP, data))
 
 
 def load_chunks(server, family, key, chunks):

@@ -32,7 +32,6 @@ REPLIES = [
     ("BF.INFO bf ITEMS", [1], {"Number of items inserted": 1}),
     ("BF.INFO bf EXPANSION", [2], {"Expansion rate": 2}),
     ("BF.INFO bf WINDOW", [None], {"Window": None}),
-    ("BF.SCANDUMP bf 1000000", [0, b""], [0, b""]),
     ("CF.RESERVE new 100 bucketsize 4 MAXITERATIONS 9 EXPANSION 0", "OK", "OK"),
     ("CF.ADD cf a", 1, True),
     ("CF.ADDNX cf a", 0, False),
@@ -47,7 +46,6 @@ REPLIES = [
     ("CF.DEL cf a", 1, True),
     ("CF.DEL cf b", 0, False),
     ("CF.COMPACT cf", "OK", "OK"),
-    ("CF.SCANDUMP cf 1000000", [0, None], [0, None]),
     ("CMS.INCRBY cms a 2 b 0 a 1", [7, 0, 8], [7, 0, 8]),
     ("CMS.QUERY cms a b", [5, 0], [5, 0]),
     ("CMS.MERGE cms 1 cms", "OK", "OK"),
@@ -159,9 +157,7 @@ ERRORS = {
 @pytest.fixture
 def keys(server):
     server("BF.ADD", "bf", "a")
-    server("BF.SCANDUMP", "bf", 0)
     server("CF.INSERT", "cf", "ITEMS", "a", "a")
-    server("CF.SCANDUMP", "cf", 0)
     server("CMS.INITBYDIM", "cms", 100, 5)
     server("CMS.INITBYDIM", "narrow", 99, 5)
     server("CMS.INCRBY", "cms", "a", 5)
@@ -174,6 +170,15 @@ def test_reply(server, resp3, keys, row, protocol):
     reply = (server if protocol == 2 else resp3)(*row[0].split())
     assert not isinstance(reply, Error)
     assert repr(reply) == repr(row[protocol - 1])  # unlike ==, this tells 1 from True
+
+
+@pytest.mark.parametrize(("family", "end"), [("BF", [0, b""]), ("CF", [0, None])])
+def test_a_dump_ends_as_its_family_does(server, resp3, keys, family, end):
+    for client in (server, resp3):
+        reply = [0]
+        for _ in ("header", "body", "end"):
+            reply = client(f"{family}.SCANDUMP", family.lower(), reply[0])
+        assert reply == end
 
 
 def test_errors_have_their_texts_and_change_nothing(server, keys):

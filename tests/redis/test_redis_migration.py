@@ -72,6 +72,19 @@ def test_its_chunks_load(server, redisbloom):
         assert server("TTL", key) > 0
 
 
+def test_its_first_dump_has_its_own_cursors_and_a_torn_one_says_so(start, redisbloom):
+    server = start(rdb=redisbloom["rdb"])
+    cursor = 0
+    for chunk in chunks_of(redisbloom["keys"]["cuckoo"]):
+        assert tuple(server("CF.SCANDUMP", "cuckoo", cursor)) == chunk
+        cursor = chunk[0]
+    server("CF.ADD", "cuckoo", "new")
+    server("CF.SCANDUMP", "cuckoo", 0)
+    assert "changed" in server("CF.SCANDUMP", "cuckoo", 1)
+    server("COPY", "cuckoo", "copy")
+    assert server("CF.SCANDUMP", "copy", 0)[0] == 1
+
+
 def test_its_filters_describe_themselves_as_before(start, redisbloom):
     server = start(rdb=redisbloom["rdb"])
     layer = b"bytes:144 bits:1152 hashes:8 hashwidth:64 capacity:100 size:100 ratio:0.005"

@@ -70,14 +70,44 @@ def test_a_damaged_payload_is_refused_or_is_the_same_filter(server, family):
             server("DEL", "new")
 
 
-def test_a_dump_that_a_write_has_torn_says_so(server):
+@pytest.mark.parametrize("others", [0, 1], ids=["alone", "beside another dump"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "BF.ADD k b",
+        "BF.MERGE k other",
+        "RENAME other k",
+        "COPY other k REPLACE",
+        "DEBUG RELOAD",
+    ],
+)
+def test_a_dump_that_a_change_has_torn_says_so(server, change, others):
+    for key in ("other", "k"):
+        server("BF.ADD", key, key)
+        cursor, _ = server("BF.SCANDUMP", key, 0)
+    server(*change.split())
+    for _ in range(others):
+        assert len(scan_dump(server, "BF", "k")) == 2
+    assert "changed" in server("BF.SCANDUMP", "k", cursor)
+
+
+def test_a_dump_outlasts_other_dumps_and_adds_that_change_nothing(server):
     server("BF.ADD", "k", "a")
-    server("BF.SCANDUMP", "k", 0)
+    cursor, _ = server("BF.SCANDUMP", "k", 0)
     server("BF.ADD", "k", "a")
-    assert server("BF.SCANDUMP", "k", 1)[0] > 1
-    server("BF.ADD", "k", "b")
-    assert "changed" in server("BF.SCANDUMP", "k", 1)
-    assert len(scan_dump(server, "BF", "k")) == 2
+    _, (_, body) = scan_dump(server, "BF", "k")
+    assert server("BF.SCANDUMP", "k", cursor) == [cursor + len(body), body]
+
+
+def test_a_script_can_hold_the_cursors(server, family):
+    script = f"""
+        local chunk = redis.call('{family}.SCANDUMP', KEYS[1], 0)
+        while chunk[1] ~= 0 do
+            redis.call('{family}.LOADCHUNK', KEYS[2], chunk[1], chunk[2])
+            chunk = redis.call('{family}.SCANDUMP', KEYS[1], chunk[1])
+        end"""
+    assert server("EVAL", script, 2, "k", "new") is None
+    assert scan_dump(server, family, "new") == scan_dump(server, family, "k")
 
 
 TOO_BIG = {
