@@ -15,7 +15,7 @@ typedef struct redis_digest redis_digest;
 typedef struct redis_command redis_command;
 
 enum { REDIS_OK = 0, REDIS_ERROR = 1 };
-enum { REDIS_READ = 1, REDIS_WRITE = 2 };
+enum { REDIS_READ = 1, REDIS_WRITE = 2, REDIS_NO_TOUCH = 1 << 16 };
 enum { REDIS_NO_KEY = 0, REDIS_NO_EXPIRY = -1, REDIS_GENERIC_EVENT = 1 << 2 };
 enum { REDIS_CONFIG_IN_BYTES = 1 << 7, REDIS_8_CONFIG_UNPREFIXED = 1 << 9 };
 
@@ -98,6 +98,7 @@ typedef struct redis_command_info {
 } redis_command_info;
 
 typedef int redis_handler(redis_context *context, redis_string **argv, int argc);
+typedef void redis_timer(redis_context *context, void *data);
 typedef long long redis_get_number(const char *name, void *data);
 typedef int redis_set_number(const char *name, long long number, void *data, redis_string **error);
 typedef redis_string *redis_get_text(const char *name, void *data);
@@ -114,6 +115,7 @@ typedef int redis_apply(redis_context *context, void *data, redis_string **error
     X(long long, Milliseconds, void)                                                               \
     X(int, GetContextFlags, redis_context *)                                                       \
     X(int, GetServerVersion, void)                                                                 \
+    X(uint64_t, CreateTimer, redis_context *, long long milliseconds, redis_timer *, void *data)   \
     X(void, Log, redis_context *, const char *level, const char *format, ...)                      \
                                                                                                    \
     X(int, IsModuleNameBusy, const char *)                                                         \
@@ -135,11 +137,13 @@ typedef int redis_apply(redis_context *context, void *data, redis_string **error
     X(int, LoadConfigs, redis_context *)                                                           \
                                                                                                    \
     X(redis_string *, CreateStringPrintf, redis_context *, const char *format, ...)                \
+    X(redis_string *, CreateStringFromString, redis_context *, const redis_string *)               \
     X(void, FreeString, redis_context *, redis_string *)                                           \
     X(const char *, StringPtrLen, const redis_string *, size_t *size)                              \
     X(int, StringToLongLong, const redis_string *, long long *)                                    \
     X(int, StringToDouble, const redis_string *, double *)                                         \
                                                                                                    \
+    X(int, SelectDb, redis_context *, int database)                                                \
     X(redis_key *, OpenKey, redis_context *, redis_string *name, int mode)                         \
     X(void, CloseKey, redis_key *)                                                                 \
     X(int, KeyType, redis_key *)                                                                   \
@@ -152,6 +156,7 @@ typedef int redis_apply(redis_context *context, void *data, redis_string **error
     X(int, NotifyKeyspaceEvent, redis_context *, int type, const char *event, redis_string *name)  \
     X(int, Replicate, redis_context *, const char *command, const char *format, ...)               \
     X(int, ReplicateVerbatim, redis_context *)                                                     \
+    X(int, AvoidReplicaTraffic, void)                                                              \
                                                                                                    \
     X(int, WrongArity, redis_context *)                                                            \
     X(int, ReplyWithArray, redis_context *, long)                                                  \
@@ -172,6 +177,8 @@ typedef int redis_apply(redis_context *context, void *data, redis_string **error
     X(double, LoadDouble, redis_io *)                                                              \
     X(char *, LoadStringBuffer, redis_io *, size_t *size)                                          \
     X(const redis_string *, GetKeyNameFromIO, redis_io *)                                          \
+    X(int, GetDbIdFromIO, redis_io *)                                                              \
+    X(redis_context *, GetContextFromIO, redis_io *)                                               \
     X(int, IsIOError, redis_io *)                                                                  \
     X(void, LogIOError, redis_io *, const char *level, const char *format, ...)                    \
     X(void, EmitAOF, redis_io *, const char *command, const char *format, ...)                     \

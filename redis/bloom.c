@@ -1,4 +1,5 @@
 /* BF.RESERVE and the commands that add. */
+#include "clock.h"
 #include "commands.h"
 #include "config.h"
 #include "host.h"
@@ -12,14 +13,14 @@ typedef struct settings {
     double rate, window_seconds;
     long long capacity, expansion;
     bool gave_expansion, non_scaling, no_create;
-    long long time; /* when the primary added the items */
+    clock_reading clock; /* when the primary added the items */
 } settings;
 
 static settings default_settings(void) {
     return (settings){.rate = config.bf_error_rate,
                       .capacity = config.bf_capacity,
                       .expansion = config.bf_expansion,
-                      .time = RUNNING_CLOCK};
+                      .clock.time = RUNNING_CLOCK};
 }
 
 /* ---- Creating ---- */
@@ -118,23 +119,19 @@ static uint64_t room_in(const request *r, const bg_info *info) {
 }
 
 /* Only a primary is believed: a wrong time would empty the window, or stop it. */
-static long long time_of_add(const request *r, long long given) {
-    if (given == RUNNING_CLOCK || !is_replay(r->context))
+static long long time_of_add(const request *r, clock_reading given) {
+    if (given.time == RUNNING_CLOCK || !is_replay(r->context))
         return time_with(r->value->clock_lead);
-    if (redis.GetContextFlags(r->context) & REDIS_FROM_PRIMARY)
-        r->value->clock_lead = observe_primary_time(given);
-    return given;
+    set_clock(r->value, given, origin_of_command(r->context));
+    return given.time;
 }
 
 static void replicate_adds(const request *r, word_list items, long long time) {
-    if (items.count == 0)
-        return;
-    if (time == RUNNING_CLOCK)
+    if (time != RUNNING_CLOCK)
+        replicate_window(r->context, r->name, (clock_reading){time, r->value->clock_lead}, items);
+    else if (items.count > 0)
         redis.Replicate(r->context, "BF.INSERT", "sccv", r->name, "NOCREATE", "ITEMS", items.words,
                         items.count);
-    else
-        redis.Replicate(r->context, "BF.INSERT", "scclcv", r->name, "NOCREATE", "AT", time, "ITEMS",
-                        items.words, items.count);
 }
 
 static const char *add(request *r, const settings *s, bool as_array) {
@@ -150,12 +147,12 @@ static const char *add(request *r, const settings *s, bool as_array) {
                     .room = room_in(r, &info),
                     .reply_added = reply_flag,
                     .reply_refused = reply_refused};
-    long long time = info.window_seconds > 0 ? time_of_add(r, s->time) : RUNNING_CLOCK;
+    long long time = info.window_seconds > 0 ? time_of_add(r, s->clock) : RUNNING_CLOCK;
     if (as_array)
         redis.ReplyWithArray(r->context, (long)r->words.count);
     budget_for_command(r->context, info.bytes);
     pin_clock(time);
-    additions made = add_items(r, &how);
+    additions made = r->words.count > 0 ? add_items(r, &how) : (additions){0};
     pin_clock(RUNNING_CLOCK);
     r->value->tallies.items += made.new_items;
     replicate_adds(r, made.changes, time);
@@ -176,6 +173,7 @@ static const char *read_insert_option(word_list *words, settings *s) {
     static const number_rule capacity = {1, MAX_CAPACITY, "Bad capacity", NULL};
     static const number_rule expansion = {0, MAX_EXPANSION, "Bad expansion", NULL};
     static const number_rule time = {0, LLONG_MAX, "ERR bad time", NULL};
+    static const number_rule lead = {LLONG_MIN, LLONG_MAX, "ERR bad time", NULL};
     if (accept_word(words, "NOCREATE")) {
         s->no_create = true;
         return NULL;
@@ -185,7 +183,9 @@ static const char *read_insert_option(word_list *words, settings *s) {
     if (accept_word(words, "ERROR"))
         return read_fraction(next_word(words), "Bad error rate", NULL, &s->rate);
     if (accept_word(words, "AT"))
-        return read_number(next_word(words), &time, &s->time);
+        return read_number(next_word(words), &time, &s->clock.time);
+    if (accept_word(words, "LEAD"))
+        return read_number(next_word(words), &lead, &s->clock.lead);
     return read_shape_option(words, &expansion, "Unknown argument received", s);
 }
 
@@ -196,5 +196,6 @@ const char *bf_insert(request *r) {
         if (error)
             return error;
     }
-    return r->words.count > 0 ? add(r, &s, true) : WRONG_ARITY;
+    /* A primary sends no items when it has only a window's time to tell. */
+    return r->words.count > 0 || is_replay(r->context) ? add(r, &s, true) : WRONG_ARITY;
 }

@@ -1,6 +1,7 @@
 /* SCANDUMP and LOADCHUNK. A chunk's cursor is 1 more than the offset of its end in the body, which
  * is 0 for the header. Its higher bits are a stamp that ties it to the contents being dumped, so
  * that each client learns of a change whatever the others do. LOADCHUNK ignores the stamp. */
+#include "clock.h"
 #include "commands.h"
 #include "config.h"
 #include "dump.h"
@@ -66,7 +67,7 @@ const char *scan_dump(request *r) {
         if (!v->has_stamp)
             v->stamp = next_stamp(v);
         v->has_stamp = v->was_dumped = true;
-        dump_header(v, reply_chunk, r);
+        dump_header(v, read_clock(v), reply_chunk, r);
         return NULL;
     }
     /* Better to say so now than when the backup is needed and fails its checksums. */
@@ -138,5 +139,9 @@ const char *load_chunk(request *r) {
         return error;
     note_change(r, r->value->filter ? "load" : "loadchunk");
     redis.ReplicateVerbatim(r->context);
+    if (tells_time(r->value)) {
+        resume_clock(r->value, origin_of_command(r->context));
+        replicate_window(r->context, r->name, read_clock(r->value), (word_list){0});
+    }
     return reply_ok(r);
 }

@@ -28,14 +28,15 @@ static uint64_t body_start(const value *v) {
     return v->is_redisbloom ? redisbloom_header_size(v->family, bg_describe(v->filter).tables) : 0;
 }
 
-void dump_header(const value *v, chunk_callback *take, void *context) {
+void dump_header(const value *v, clock_reading clock, chunk_callback *take, void *context) {
     if (!v->filter) {
         take(context, 0, received_header(v));
     } else if (v->is_redisbloom) {
         give_part(v, 0, body_start(v), 0, take, context);
     } else {
         uint8_t bytes[HEADER_BYTES];
-        write_header(dump_size(v), v->tallies, bytes);
+        write_header((header){.body_size = dump_size(v), .tallies = v->tallies, .clock = clock},
+                     bytes);
         take(context, 0, (bg_key){bytes, sizeof bytes});
     }
 }

@@ -1,7 +1,7 @@
 /* A value as a header and a body, which is how it travels in SCANDUMP, the AOF and the RDB.
  *
- * For our kinds the body is the .bgf file, and the header gives its size and the tallies. For
- * RedisBloom's, the two are what its own SCANDUMP gives. */
+ * For our kinds the body is the .bgf file, and the header gives its size, the tallies and the
+ * clock. For RedisBloom's, the two are what its own SCANDUMP gives. */
 #pragma once
 
 #include "value.h"
@@ -9,7 +9,7 @@
 /* `bytes` last until it returns. `end` is their end in the body, and 0 for the header. */
 typedef void chunk_callback(void *context, uint64_t end, bg_key bytes);
 
-void dump_header(const value *v, chunk_callback *take, void *context);
+void dump_header(const value *v, clock_reading clock, chunk_callback *take, void *context);
 
 /* The bytes of the body that the value has. */
 uint64_t dump_size(const value *v);

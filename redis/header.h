@@ -3,15 +3,16 @@
 
 #include "value.h"
 
-enum { HEADER_BYTES = 56 };
+enum { HEADER_BYTES = 72 };
 
 typedef struct header {
     uint64_t body_size;
-    bool has_tallies;
+    bool is_file; /* and so the rest is unknown */
     tallies tallies;
+    clock_reading clock;
 } header;
 
-void write_header(uint64_t body_size, tallies counts, uint8_t bytes[HEADER_BYTES]);
+void write_header(header fields, uint8_t bytes[HEADER_BYTES]);
 
 /* Also reads "bgf:SIZE", which stands before a file that was built offline. False if the bytes are
  * neither. */

@@ -10,19 +10,37 @@ static struct budget {
 } budget;
 
 static long long pinned_time = RUNNING_CLOCK;
-static long long clock_lead, observed_lead;
+static long long clock_lead;
 
 void begin_command(long long lead) {
     budget.policy = IF_POSSIBLE;
     clock_lead = lead;
 }
 
-static bool replays(int flags) {
-    int sources = REDIS_FROM_PRIMARY | REDIS_IS_LOADING;
-    return flags & (redis.is_valkey ? sources | VALKEY_FROM_SLOT_IMPORT : sources);
+static origin origin_in(int flags) {
+    if (flags & REDIS_FROM_PRIMARY || (redis.is_valkey && flags & VALKEY_FROM_SLOT_IMPORT))
+        return FROM_PRIMARY;
+    return flags & REDIS_IS_LOADING ? FROM_DISK : FROM_CLIENT;
 }
 
-bool is_replay(redis_context *context) { return replays(redis.GetContextFlags(context)); }
+origin origin_of_command(redis_context *context) {
+    return origin_in(redis.GetContextFlags(context));
+}
+
+bool is_replay(redis_context *context) { return origin_of_command(context) != FROM_CLIENT; }
+
+/* Redis completes an atomic slot migration without the keys that it failed to restore. */
+static bool is_being_imported(const redis_string *name) {
+    return name && redis.ClusterCanAccessKeysInSlot &&
+           !redis.ClusterCanAccessKeysInSlot((int)redis.ClusterKeySlot(name));
+}
+
+origin origin_of_stored_value(const redis_string *name) {
+    int flags = redis.GetContextFlags(NULL);
+    if (flags & REDIS_IS_LOADING && !(flags & REDIS_IS_SYNCING))
+        return FROM_DISK;
+    return flags & REDIS_IS_REPLICA || is_being_imported(name) ? FROM_PRIMARY : FROM_CLIENT;
+}
 
 static struct budget limited_budget(int flags, uint64_t held) {
     float evictable = flags & REDIS_EVICTS ? redis.GetUsedMemoryRatio() : 0;
@@ -32,19 +50,13 @@ static struct budget limited_budget(int flags, uint64_t held) {
 void budget_for_command(redis_context *context, uint64_t held) {
     int flags = redis.GetContextFlags(context);
     /* A replica that skipped an add would answer "absent" for ever, so it must stop instead. */
-    budget = replays(flags) ? (struct budget){.policy = AT_ANY_COST} : limited_budget(flags, held);
+    budget = origin_in(flags) == FROM_CLIENT ? limited_budget(flags, held)
+                                             : (struct budget){.policy = AT_ANY_COST};
 }
 
-/* Redis completes an atomic slot migration without the keys that it failed to restore. */
-static bool is_being_imported(const redis_string *name) {
-    return name && redis.ClusterCanAccessKeysInSlot &&
-           !redis.ClusterCanAccessKeysInSlot((int)redis.ClusterKeySlot(name));
-}
-
-void budget_for_stored_value(const redis_string *name) {
-    int flags = redis.GetContextFlags(NULL);
-    bool accepted_before = flags & (REDIS_IS_LOADING | REDIS_IS_REPLICA) || is_being_imported(name);
-    budget = accepted_before ? (struct budget){.policy = IF_POSSIBLE} : limited_budget(flags, 0);
+void budget_for_stored_value(origin from) {
+    budget = from == FROM_CLIENT ? limited_budget(redis.GetContextFlags(NULL), 0)
+                                 : (struct budget){.policy = IF_POSSIBLE};
 }
 
 static void *allocate_within_limits(size_t size) {
@@ -68,15 +80,6 @@ void *allocate_in_budget(size_t size) {
 }
 
 /* Times come from stored values too, so their arithmetic wraps. */
-long long observe_primary_time(long long milliseconds) {
-    observed_lead = (long long)((uint64_t)milliseconds - (uint64_t)redis.Milliseconds());
-    return observed_lead;
-}
-
-long long assumed_lead(void) {
-    return redis.GetContextFlags(NULL) & REDIS_IS_REPLICA ? observed_lead : 0;
-}
-
 long long time_with(long long lead) {
     return (long long)(((uint64_t)redis.Milliseconds() + (uint64_t)lead) & INT64_MAX);
 }

@@ -11,6 +11,13 @@
 /* The "how it runs" options of every filter. */
 bg_options host_options(void);
 
+/* Where a command or a stored value comes from. A slot that is being imported comes from a primary.
+ */
+typedef enum origin { FROM_CLIENT, FROM_DISK, FROM_PRIMARY } origin;
+
+origin origin_of_command(redis_context *context);
+origin origin_of_stored_value(const redis_string *name);
+
 /* Whether this command repeats what a primary has already done. */
 bool is_replay(redis_context *context);
 
@@ -21,17 +28,10 @@ void begin_command(long long lead);
 /* Call one of these before anything that may make or enlarge a filter. `held` is what the filter
  * has already. A stored value may be damaged, so it never makes an allocation fatal. */
 void budget_for_command(redis_context *context, uint64_t held);
-void budget_for_stored_value(const redis_string *name);
+void budget_for_stored_value(origin from);
 
 /* NULL if it would pass the budget. Release it with redis.Free. */
 void *allocate_in_budget(size_t size);
-
-/* Takes what the primary's clock read a moment ago, and returns its lead over this server's. That
- * is too low by the replication lag, so a replica never forgets early. */
-long long observe_primary_time(long long milliseconds);
-
-/* The lead for a window that came without the time: on a replica, the last one observed. */
-long long assumed_lead(void);
 
 /* Milliseconds since 1970, by a clock with this lead. */
 long long time_with(long long lead);

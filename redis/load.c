@@ -1,8 +1,8 @@
 #include "load.h"
 
+#include "clock.h"
 #include "config.h"
 #include "header.h"
-#include "host.h"
 #include "redisbloom.h"
 
 #include <string.h>
@@ -91,7 +91,7 @@ static tallies find_tallies(const value *v) {
     if (v->is_redisbloom)
         return redisbloom_tallies(v->family, received_header(v));
     header found;
-    if (read_header(received_header(v), &found) && found.has_tallies)
+    if (read_header(received_header(v), &found) && !found.is_file)
         return found.tallies;
     if (v->family != BF)
         return (tallies){.bucket_size = DEFAULT_BUCKET_SIZE, .max_iterations = DEFAULT_ITERATIONS};
@@ -124,4 +124,10 @@ const char *continue_load(value *v, bg_key bytes) {
     if (!reason)
         v->dump.received += bytes.size;
     return reason;
+}
+
+void resume_clock(value *v, origin from) {
+    header found;
+    if (read_header(received_header(v), &found) && !found.is_file)
+        set_clock(v, found.clock, from);
 }

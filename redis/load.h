@@ -1,7 +1,8 @@
 /* Makes a value from a dump. Every way in goes through here: LOADCHUNK, RESTORE and the RDB.
- * Both calls return the reason for refusing, or NULL. */
+ * The calls with a result return the reason for refusing, or NULL. */
 #pragma once
 
+#include "host.h"
 #include "value.h"
 
 /* Two of the reasons, which each family of commands words in its own way. */
@@ -12,3 +13,6 @@ const char *begin_load(family_id family, bg_key first_chunk, value **v);
 
 /* Appends to the body, or changes nothing. The last bytes make the filter. */
 const char *continue_load(value *v, bg_key bytes);
+
+/* Starts the clock of a window that has just become whole, from the reading in its header. */
+void resume_clock(value *v, origin from);

@@ -1,5 +1,6 @@
 #include "types.h"
 
+#include "clock.h"
 #include "dump.h"
 #include "host.h"
 #include "load.h"
@@ -33,11 +34,7 @@ void store_value(redis_key *key, value *v) {
         redis.SetAbsExpire(key, expiry);
 }
 
-/* ---- The RDB: the header, the body's size, its chunks, and a window's time and lead ---- */
-
-static bool tells_time(const value *v) {
-    return v->filter && bg_describe(v->filter).window_seconds > 0;
-}
+/* ---- The RDB: the header, the body's size, and its chunks ---- */
 
 static void save_chunk(void *io, uint64_t end, bg_key bytes) {
     (void)end;
@@ -46,24 +43,9 @@ static void save_chunk(void *io, uint64_t end, bg_key bytes) {
 
 static void save(redis_io *io, void *saved) {
     const value *v = saved;
-    dump_header(v, save_chunk, io);
+    dump_header(v, read_clock(v), save_chunk, io);
     redis.SaveUnsigned(io, dump_size(v));
     dump_body(v, save_chunk, io);
-    if (tells_time(v)) {
-        redis.SaveUnsigned(io, (uint64_t)time_with(v->clock_lead));
-        redis.SaveUnsigned(io, (uint64_t)v->clock_lead);
-    }
-}
-
-/* The time is of use only while it is fresh, and the lead only on the server that saved it. */
-static void load_clock(redis_io *io, value *v) {
-    long long saved_at = (long long)redis.LoadUnsigned(io);
-    long long lead = (long long)redis.LoadUnsigned(io);
-    int flags = redis.GetContextFlags(NULL);
-    if (flags & REDIS_IS_SYNCING)
-        v->clock_lead = observe_primary_time(saved_at);
-    else if (flags & REDIS_IS_LOADING)
-        v->clock_lead = lead;
 }
 
 static const char *load_string(redis_io *io, family_id family, value **v) {
@@ -84,8 +66,6 @@ static const char *load_ours(redis_io *io, family_id family, value **v) {
         reason = load_string(io, family, v);
     if (reason)
         return reason;
-    if (tells_time(*v))
-        load_clock(io, *v);
     return redis.IsIOError(io) || (*v)->dump.received != size ? DAMAGED : NULL;
 }
 
@@ -98,14 +78,21 @@ static void *load(redis_io *io, int encoding, family_id family, bool is_redisblo
                          name, encoding, encoding < known ? "older" : "newer", known);
         return NULL;
     }
-    budget_for_stored_value(redis.GetKeyNameFromIO(io));
+    origin from = origin_of_stored_value(redis.GetKeyNameFromIO(io));
+    budget_for_stored_value(from);
     value *v = NULL;
     const char *reason = (is_redisbloom ? redisbloom_load : load_ours)(io, family, &v);
-    if (!reason)
-        return v;
-    redis.LogIOError(io, "warning", "cannot load %s: %s", name, reason);
-    free_value(v);
-    return NULL;
+    if (reason) {
+        redis.LogIOError(io, "warning", "cannot load %s: %s", name, reason);
+        free_value(v);
+        return NULL;
+    }
+    if (tells_time(v)) {
+        resume_clock(v, from);
+        if (from == FROM_CLIENT)
+            replicate_clock_after_restore(io);
+    }
+    return v;
 }
 
 /* The server does not tell a loader which type it is loading. */
@@ -132,7 +119,7 @@ static void emit_chunk(void *context, uint64_t end, bg_key bytes) {
 
 static void rewrite(redis_io *io, redis_string *name, void *v) {
     rewriting r = {io, name, ((value *)v)->family};
-    dump_header(v, emit_chunk, &r);
+    dump_header(v, read_clock(v), emit_chunk, &r);
     dump_body(v, emit_chunk, &r);
 }
 
@@ -142,7 +129,7 @@ static void digest_chunk(void *digest, uint64_t end, bg_key bytes) {
 }
 
 static void digest(redis_digest *sum, void *v) {
-    dump_header(v, digest_chunk, sum);
+    dump_header(v, (clock_reading){0}, digest_chunk, sum);
     dump_body(v, digest_chunk, sum);
     redis.DigestEndSequence(sum);
 }
@@ -159,7 +146,7 @@ static size_t effort_to_free(redis_string *name, const void *v) {
 
 static void *copy(redis_string *from, redis_string *to, const void *v) {
     (void)from;
-    budget_for_stored_value(to);
+    budget_for_stored_value(origin_of_stored_value(to));
     return copy_value(v);
 }
 

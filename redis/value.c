@@ -1,13 +1,12 @@
 #include "value.h"
 
-#include "host.h"
 #include "load.h"
 
 #include <math.h>
 
 value *new_value(family_id family, bg_filter *filter) {
     value *v = redis.Alloc(sizeof *v);
-    *v = (value){.family = family, .filter = filter, .clock_lead = assumed_lead()};
+    *v = (value){.family = family, .filter = filter};
     return v;
 }
 

@@ -13,6 +13,11 @@ typedef struct tallies {
     uint64_t deletes, bucket_size, max_iterations; /* CF */
 } tallies;
 
+/* What a window's clock read, in milliseconds, and its lead over the clock of that server. */
+typedef struct clock_reading {
+    long long time, lead;
+} clock_reading;
+
 /* A dump is a header, which is its first chunk, and then a body. */
 typedef struct dump {
     void *allocation;
@@ -29,7 +34,7 @@ typedef struct value {
     bg_filter *filter; /* NULL until the dump is whole */
     dump dump;         /* if it was loaded; the filter works on these bytes in place */
     tallies tallies;
-    long long clock_lead; /* a window's clock over this server's, so that it survives a failover */
+    long long clock_lead; /* see clock.h */
 } value;
 
 /* Takes over `filter`, which may be NULL. */

@@ -7,6 +7,7 @@
 #include "server.h"
 
 #include "redis/config.h"
+#include "redis/header.h"
 #include "redis/host.h"
 #include "redis/value.h"
 
@@ -14,7 +15,7 @@
 #include <xxhash.h>
 
 static const char WORD_END[] = "~,~", COMMAND_END[] = "~;~";
-enum { MAX_COMMANDS = 12, DUMP_HEADER = 56, DUMP_CHECKSUM = 48 };
+enum { MAX_COMMANDS = 12, DUMP_CHECKSUM = HEADER_BYTES - 8 };
 
 /* Removes the text up to the next `end`, and returns it. */
 static bg_key take_until(bg_key *text, const char *end) {
@@ -26,7 +27,7 @@ static bg_key take_until(bg_key *text, const char *end) {
 }
 
 static void repair_word(blob *word) {
-    if (word->size == DUMP_HEADER && memcmp(word->data, "bgfdump", 7) == 0) {
+    if (word->size == HEADER_BYTES && memcmp(word->data, "bgfdump", 7) == 0) {
         uint64_t checksum = XXH3_64bits(word->data, DUMP_CHECKSUM);
         memcpy(word->data + DUMP_CHECKSUM, &checksum, sizeof checksum);
     } else if (word->size > 4 && memcmp(word->data + 1, "BGF", 3) == 0) {

@@ -222,6 +222,14 @@ static redis_string *some_text(void) {
     return &empty;
 }
 
+/* Before the key exists, which a timer must also expect. */
+static uint64_t fire_at_once(redis_context *context, long long delay, redis_timer *timer,
+                             void *data) {
+    (void)delay;
+    timer(context, data);
+    return 0;
+}
+
 static long ignore(void) { return 0; }
 
 /* Calls whose further arguments do not matter here share one function. */
@@ -234,7 +242,8 @@ bool resolve_api(redis_context *context) {
     REDIS_CALLS(IGNORED)
     AS(WrongArity, reply) AS(ReplyWithBool, reply) AS(ReplyWithLongLong, reply)
     AS(ReplyWithDouble, reply) AS(ReplyWithNull, reply) AS(ReplyWithStringBuffer, reply)
-    AS(CreateStringPrintf, some_text)
+    AS(CreateStringPrintf, some_text) AS(GetKeyNameFromIO, some_text)
+    AS(CreateStringFromString, some_text)
         /* clang-format on */
         redis.ReplyWithError = redis.ReplyWithSimpleString = redis.ReplyWithCString = reply_text;
     redis.ReplyWithArray = reply_array, redis.ReplyWithMap = reply_map;
@@ -251,7 +260,7 @@ bool resolve_api(redis_context *context) {
     redis.SaveDouble = save_double, redis.LoadDouble = load_double;
     redis.SaveStringBuffer = save_string, redis.LoadStringBuffer = load_string;
     redis.IsIOError = has_failed, redis.EmitAOF = emit;
-    redis.DigestAddStringBuffer = add_to_digest;
+    redis.DigestAddStringBuffer = add_to_digest, redis.CreateTimer = fire_at_once;
     return true;
 }
 

@@ -148,13 +148,38 @@ def test_a_replica_skips_what_the_primary_had_no_memory_for(start):
     assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
 
 
-@pytest.fixture(params=[5, -5], ids=["fast", "slow"])
-def start_skewed(request, start, tmp_path):
-    """Starts a server whose clock is five hours out."""
+@pytest.fixture
+def start_out_by(start, tmp_path):
+    """Starts a server whose clock is out by some hours."""
     source, library = Path(__file__).with_name("skewed_clock.c"), tmp_path / "clock.so"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
-    skew = request.param * 3600
-    return lambda: start(environment={"LD_PRELOAD": str(library), "CLOCK_SKEW": str(skew)})
+    return lambda hours, **settings: start(
+        environment={"LD_PRELOAD": str(library), "CLOCK_SKEW": str(hours * 3600)}, **settings
+    )
+
+
+@pytest.fixture(params=[5, -5], ids=["fast", "slow"])
+def start_skewed(request, start_out_by):
+    return lambda **settings: start_out_by(request.param, **settings)
+
+
+@pytest.fixture(params=["RESTORE", "LOADCHUNK"])
+def move(request):
+    """Carries a server's keys to another, as a client does."""
+
+    def move_keys(source, target):
+        for key in source("KEYS", "*"):
+            if request.param == "RESTORE":
+                assert target("RESTORE", key, 0, source("DUMP", key)) == "OK"
+            else:
+                load_chunks(target, "BF", key, scan_dump(source, "BF", key))
+
+    return move_keys
+
+
+def make_windows(node):
+    node("BF.INSERT", "hour", "WINDOW", 3600, "ITEMS", "a")
+    node("BF.INSERT", "brief", "WINDOW", 0.01, "ITEMS", "a")
 
 
 def assert_keeps_time(node):
@@ -166,8 +191,7 @@ def test_windows_keep_their_time_through_a_failover_and_a_restart(start, start_s
     primary, early, late = start(), start_skewed(), start_skewed()
     assert abs(int(early("TIME")[0]) - time.time()) > 4 * 3600
     follow(early, primary)
-    primary("BF.INSERT", "hour", "WINDOW", 3600, "ITEMS", "a")
-    primary("BF.INSERT", "brief", "WINDOW", 0.01, "ITEMS", "a")
+    make_windows(primary)
     primary("RESTORE", "hour", 0, primary("DUMP", "hour"), "REPLACE")
     follow(late, primary)
     for node in (early, late):
@@ -186,6 +210,59 @@ def test_windows_keep_their_time_through_a_failover_and_a_restart(start, start_s
         assert node("BF.MEXISTS", "copy", "a", "b") == [1, 1]
         assert node("BF.ADD", "brief", "a") == 1
         assert_keeps_time(node)
+
+
+@pytest.mark.parametrize("preamble", ["yes", "no"])
+def test_windows_keep_their_time_in_a_promoted_replicas_aof(start, start_skewed, preamble):
+    primary, heir = start(), start_skewed(appendonly="yes", aof_use_rdb_preamble=preamble)
+    follow(heir, primary)
+    wait_until(lambda: heir.info("persistence")["aof_rewrite_in_progress"] == "0")
+    make_windows(primary)
+    catch_up(heir, primary)
+    heir("REPLICAOF", "NO", "ONE")
+    assert_keeps_time(heir.restart())
+    rewrite_aof(heir)
+    assert_keeps_time(heir.restart())
+
+
+def test_windows_keep_their_time_when_they_leave_a_promoted_replica(start, start_skewed, move):
+    primary, heir = start(), start_skewed()
+    make_windows(primary)
+    follow(heir, primary)
+    heir("REPLICAOF", "NO", "ONE")
+    for target in (start(appendonly="yes"), start_skewed(appendonly="yes")):
+        move(heir, target)
+        assert_keeps_time(target)
+        assert_keeps_time(target.restart())
+
+
+def test_a_replica_takes_the_time_of_a_window_that_a_client_brings(
+    start, start_out_by, start_skewed, move
+):
+    past, present, primary, replica = start_out_by(-3), start(), start(), start_skewed()
+    follow(replica, primary)
+    past("BF.INSERT", "aged", "WINDOW", 3600, "ITEMS", "a")
+    make_windows(present)
+    for node in (primary, replica):
+        node("SELECT", 3)
+    for source in (past, present):
+        move(source, primary)
+    catch_up(replica, primary)
+    for node in (primary, replica):
+        assert_keeps_time(node)
+        wait_until(lambda node=node: node("BF.EXISTS", "aged", "a") == 0, seconds=5)
+
+
+def test_a_restored_windows_time_waits_for_a_pause_to_end(start, start_out_by):
+    past, primary, replica = start_out_by(-3), start(), start()
+    follow(replica, primary)
+    past("BF.INSERT", "aged", "WINDOW", 3600, "ITEMS", "a")
+    primary("MULTI")
+    primary("RESTORE", "aged", 0, past("DUMP", "aged"))
+    primary("CLIENT", "PAUSE", 50, "WRITE")
+    assert primary("EXEC") == ["OK", "OK"]
+    catch_up(replica, primary)
+    wait_until(lambda: replica("BF.QUERY", "aged", "a") == [0], seconds=5)
 
 
 def test_adds_that_were_answered_survive_kill_9(start):
