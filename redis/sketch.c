@@ -45,6 +45,17 @@ const char *cms_initbyprob(request *r) {
 
 /* ---- Counting ---- */
 
+/* A replica that replies with an error raises an alarm, or stops, though it did as it was told. */
+static void reply_new_counts(const request *r, const uint64_t *times, size_t count) {
+    uint64_t stuck = bg_describe(r->value->filter).max_count;
+    for (size_t i = 0; i < count; i++) {
+        if (times[i] < stuck || is_replay(r->context))
+            reply_count(r, times[i]);
+        else
+            redis.ReplyWithError(r->context, "CMS: INCRBY overflow");
+    }
+}
+
 const char *cms_incrby(request *r) {
     static const number_rule rule = {0, LLONG_MAX, "CMS: Cannot parse number",
                                      "CMS: Number cannot be negative"};
@@ -63,23 +74,24 @@ const char *cms_incrby(request *r) {
     }
 
     budget_for_command(r->context, 0);
-    bg_status status = bg_increase_many(r->value->filter, items, count, times);
-    size_t done = status == BG_OK ? count : bg_last_error()->key_index;
-    if (done > 0) {
-        note_change(r, "incrby");
-        redis.Replicate(r->context, "CMS.INCRBY", "sv", r->name, r->words.words, 2 * done);
-    }
-    if (status != BG_OK)
-        return library_error(r);
-
-    uint64_t stuck = bg_describe(r->value->filter).max_count;
     redis.ReplyWithArray(r->context, (long)count);
-    for (size_t i = 0; i < count; i++) {
-        if (times[i] < stuck)
-            reply_count(r, times[i]);
-        else
-            redis.ReplyWithError(r->context, "CMS: INCRBY overflow");
+    bool changed = false;
+    for (size_t next = 0; next < count;) {
+        bg_status status =
+            bg_increase_many(r->value->filter, items + next, count - next, times + next);
+        size_t done = status == BG_OK ? count - next : bg_last_error()->key_index;
+        reply_new_counts(r, times + next, done);
+        if (status != BG_OK)
+            redis.ReplyWithError(r->context, library_error(r));
+        if (done > 0) {
+            changed = true;
+            redis.Replicate(r->context, "CMS.INCRBY", "sv", r->name, r->words.words + 2 * next,
+                            2 * done);
+        }
+        next += done + 1;
     }
+    if (changed)
+        note_change(r, "incrby");
     return NULL;
 }
 

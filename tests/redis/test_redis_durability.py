@@ -51,6 +51,8 @@ def writes(server):
     yield "CMS.INITBYPROB", "sketch", 0.01, 0.01
     yield "CMS.INITBYDIM", "sum", 200, 7
     yield "CMS.INCRBY", "sketch", "a", 3, "b", 2**20
+    yield "CMS.INITBYDIM", "stuck", 9, 2
+    yield "CMS.INCRBY", "stuck", "a", 2**40, "b", 1
     yield "CMS.MERGE", "sum", 2, "sketch", "sketch", "WEIGHTS", 3, -1
     for family, key in (("BF", "auto"), ("CF", "cuckoo"), ("CMS", "sum")):
         for chunk in scan_dump(server, family, key):

@@ -168,6 +168,13 @@ def test_a_file_keeps_its_key_type(server, bloomgate, tmp_path):
     assert (first, type(refused), last) == (1, Error, 1)
 
 
+def test_a_sketch_answers_for_each_item_when_it_refuses_one(server, bloomgate, tmp_path):
+    bloomgate("build", "-o", tmp_path / "f", "--kind", "count-min", "--keys", "hex", input=b"01\n")
+    upload(server, "CMS", tmp_path / "f")
+    first, refused, last = server("CMS.INCRBY", "k", "01", 2, "xyz", 1, "02", 5)
+    assert (first, type(refused), last) == (3, Error, 5)
+
+
 def test_a_file_for_other_commands_is_refused_by_name(server, bloomgate, tmp_path):
     bloomgate("build", "-o", tmp_path / "f", "--kind", "cuckoo", input=b"a\n")
     data = (tmp_path / "f").read_bytes()
