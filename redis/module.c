@@ -164,11 +164,13 @@ static bool describe_command(redis_command *registered, const command *c) {
 }
 
 static bool categorise_command(redis_command *registered, const command *c) {
-    if (!redis.AddACLCategory)
+    if (!redis.SetCommandACLCategories)
         return true;
     char categories[32];
-    (void)snprintf(categories, sizeof categories, "%s %s%s", families[c->family].category,
-                   writes(c) ? "write" : "read", c->is_in_fast_category ? " fast" : "");
+    (void)snprintf(categories, sizeof categories, "%s%s%s%s",
+                   redis.AddACLCategory ? families[c->family].category : "",
+                   redis.AddACLCategory ? " " : "", writes(c) ? "write" : "read",
+                   c->is_in_fast_category ? " fast" : "");
     return redis.SetCommandACLCategories(registered, categories) == REDIS_OK;
 }
 

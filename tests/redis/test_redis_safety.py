@@ -3,6 +3,7 @@
 import pytest
 from redis_steps import PARTLY_LOADED, items, load_chunks, pairs, scan_dump, sealed, split
 
+from tools import peers
 from tools.redis_servers import Error
 
 SMALL = {
@@ -272,3 +273,16 @@ def test_commands_are_in_their_categories(server, flavour):
         "cms.query": {"@cms", "@read"},
     }
     assert {name: set(server("COMMAND", "INFO", name)[0][6]) for name in categories} == categories
+
+
+@pytest.mark.slow
+def test_redis_7_2_can_deny_writes_though_it_adds_no_categories(start, flavour):
+    if flavour != "debian":
+        pytest.skip("once is enough")
+    server = start()
+    server.program = f"{peers.conda('redis-server=7.2')}/bin/redis-server"
+    server.restart()
+    server("ACL", "SETUSER", "reader", "on", "nopass", "~*", "+@all", "-@write")
+    server("AUTH", "reader", "")
+    assert server("BF.ADD", "k", "a").startswith("NOPERM")
+    assert server("BF.EXISTS", "k", "a") == 0
