@@ -1,0 +1,44 @@
+"""What the first release stored loads in every later one, and gives the same answers.
+
+Never regenerate a file in pinned/. Redis 7.0 wrote them, each with the same keys: `dump.rdb`,
+`commands.aof` as the writes were replicated, `rewritten.aof` without a preamble, and `restores.aof`
+with each key's DUMP payload. The window is long enough to keep its items for centuries."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from bloomgate.redis import ShardedFilter
+from redis_steps import PARTLY_LOADED, items
+
+import redis
+from tools.redis_servers import HOST
+
+PINNED = Path(__file__).with_name("pinned")
+LOOK_UP = {"BF": "BF.MEXISTS", "CF": "CF.MEXISTS", "CMS": "CMS.QUERY"}
+
+
+def describe(server, key):
+    """A key's name starts with its family."""
+    family = key.split(":")[0]
+    answers = server(LOOK_UP[family], key, *items(60), *items(140, "absent"))
+    info = [str(field and int(field)) for field in server(f"{family}.INFO", key)[1::2]]
+    return [server("TYPE", key), " ".join(info), "".join(f"{min(n, 15):x}" for n in answers)]
+
+
+@pytest.mark.parametrize("name", ["dump.rdb", "commands.aof", "rewritten.aof", "restores.aof"])
+def test_it_loads_and_answers_as_it_did(start, name):
+    is_aof = name.endswith(".aof")
+    server = start(appendonly="yes" if is_aof else "no")
+    server.kill()
+    shutil.rmtree(server.directory / "appendonlydir", ignore_errors=True)
+    shutil.copy(PINNED / name, server.directory / ("appendonly.aof" if is_aof else name))
+    server.start()
+
+    expected = json.loads((PINNED / "answers.json").read_text())
+    assert len(expected) == 9
+    assert {key: describe(server, key) for key in expected} == expected
+    assert server("BF.EXISTS", "half", "a") == PARTLY_LOADED
+    with redis.Redis(HOST, server.port) as client:
+        assert all(ShardedFilter(client, "sharded").contains_many(items(60)))
