@@ -179,6 +179,16 @@ def test_memory_is_the_servers_and_returns_to_it(start):
     assert used() - before < 2_000_000
 
 
+def test_restoring_a_window_leaks_nothing(server):
+    server("BF.INSERT", "k", "WINDOW", 3600, "ITEMS", "a")
+    payload, name, used = server("DUMP", "k"), "n" * 1000, []
+    for _ in range(2):
+        for _ in range(2000):
+            assert server("RESTORE", name, 0, payload, "REPLACE") == "OK"
+        used.append(int(server.info("memory")["used_memory"]))
+    assert used[1] - used[0] < 50_000
+
+
 def test_settings_have_their_defaults_and_take_effect(start, setting):
     server = start()
     defaults = {

@@ -204,6 +204,7 @@ def test_whole_slots_migrate_whatever_the_takers_limit(start, flavour, setting):
     seen = ShardedFilter(cluster.connect(), "seen", 100_000)
     seen.update(items(50_000))
     giver, taker, _ = cluster.primaries()
+    assert giver("BF.INSERT", "{b}window", "WINDOW", 3600, "ITEMS", "a") == [1]  # in slot 3300
     taker("CONFIG", "SET", setting("bf-max-filter-size"), 1)
     target, held = taker("CLUSTER", "MYID"), taker("DBSIZE")
     if flavour == "valkey-9":
@@ -214,3 +215,4 @@ def test_whole_slots_migrate_whatever_the_takers_limit(start, flavour, setting):
         wait_until(lambda: "completed" in str(taker("CLUSTER", "MIGRATION", "STATUS", "ALL")))
     assert taker("DBSIZE") > held
     assert all(seen.contains_many(items(50_000)))
+    assert taker("BF.QUERY", "{b}window", "a") == [1]
