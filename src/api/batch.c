@@ -70,6 +70,21 @@ static bg_status run_stages(const job *work, size_t start, size_t end) {
     return hashed;
 }
 
+/* Integers need no stages on their way to plain blocks, except in a lookup of several slices, where
+ * stages spare most absent keys all but the first. */
+static bg_status run_keys(const job *work, size_t start, size_t end) {
+    const bg_direct *direct = &work->filter->direct;
+    if (work->batch.form != BG_BATCH_INTEGERS || !direct->blocks.data || direct->locks ||
+        start == end)
+        return run_stages(work, start, end);
+    const uint64_t *keys = (const uint64_t *)work->batch.keys + start;
+    if (work->operation == ADD && !work->answers)
+        return direct->loops->add_digests(direct, keys, end - start);
+    if (work->operation == LOOK_UP && direct->blocks.slices == 1)
+        return direct->loops->test_digests(direct, keys, end - start, work->answers + start);
+    return run_stages(work, start, end);
+}
+
 /* A lookup that tries several keys is "maybe" if any of them is. */
 static bg_status run_tries(const job *work, size_t start, size_t end) {
     bg_stage stage;
@@ -95,7 +110,7 @@ static bg_status read_part(void *context, unsigned part) {
     size_t end = bg_part_start(work->batch.count, part + 1, work->parts);
     bool tries_several = work->operation == LOOK_UP && work->batch.form == BG_BATCH_BYTES &&
                          work->filter->key_type->lookup_keys > 1;
-    return tries_several ? run_tries(work, start, end) : run_stages(work, start, end);
+    return tries_several ? run_tries(work, start, end) : run_keys(work, start, end);
 }
 
 BG_INLINE bg_status run_read(job work) {
@@ -142,7 +157,7 @@ bg_status bg_batch_add(bg_filter *filter, bg_batch batch, bool *seen) {
     bg_status status = BG_OK;
     if (parts > 1 && bg_add_prehashed(filter, batch, seen, &status))
         return status;
-    return run_stages(&(job){filter, ADD, batch, .answers = seen}, 0, batch.count);
+    return run_keys(&(job){filter, ADD, batch, .answers = seen}, 0, batch.count);
 }
 
 bg_status bg_batch_remove(bg_filter *filter, bg_batch batch) {

@@ -91,7 +91,7 @@ bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64
 
 /* ---- Batches ---- */
 
-static bool is_few(size_t count, size_t most) { return count > 0 && count <= most; }
+static bool is_few(size_t count) { return count > 0 && count <= BG_FEW_KEYS; }
 
 static const uint64_t *digest_few(const bg_filter *filter, const bg_key *keys, size_t count,
                                   uint64_t *digests) {
@@ -101,15 +101,15 @@ static const uint64_t *digest_few(const bg_filter *filter, const bg_key *keys, s
 
 bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count) {
     uint64_t digests[BG_FEW_KEYS];
-    if (is_few(count, BG_FEW_KEYS) && adds_directly(filter, BG_BYTE_KEYS))
-        return filter->direct.loops->add_few(&filter->direct,
-                                             digest_few(filter, keys, count, digests), count);
+    if (is_few(count) && adds_directly(filter, BG_BYTE_KEYS))
+        return filter->direct.loops->add_digests(&filter->direct,
+                                                 digest_few(filter, keys, count, digests), count);
     return bg_batch_add(filter, bytes(keys, count), NULL);
 }
 
 bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
-    if (is_few(count, filter->direct.most_keys) && adds_directly(filter, BG_INTEGER_KEYS))
-        return filter->direct.loops->add_few(&filter->direct, keys, count);
+    if (is_few(count) && adds_directly(filter, BG_INTEGER_KEYS))
+        return filter->direct.loops->add_digests(&filter->direct, keys, count);
     return bg_batch_add(filter, integers(keys, count), NULL);
 }
 
@@ -120,16 +120,16 @@ bg_status bg_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t coun
 bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count,
                               bool *answers) {
     uint64_t digests[BG_FEW_KEYS];
-    if (is_few(count, BG_FEW_KEYS) && filter->direct.loops)
-        return filter->direct.loops->test_few(
+    if (is_few(count) && filter->direct.loops)
+        return filter->direct.loops->test_digests(
             &filter->direct, digest_few(filter, keys, count, digests), count, answers);
     return bg_batch_look_up(filter, bytes(keys, count), answers);
 }
 
 bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
                                   bool *answers) {
-    if (is_few(count, filter->direct.most_keys) && filter->direct.loops)
-        return filter->direct.loops->test_few(&filter->direct, keys, count, answers);
+    if (is_few(count) && filter->direct.loops)
+        return filter->direct.loops->test_digests(&filter->direct, keys, count, answers);
     return bg_batch_look_up(filter, integers(keys, count), answers);
 }
 

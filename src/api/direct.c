@@ -17,14 +17,14 @@ BG_INLINE bg_hashes hash_few(const bg_direct *direct, const uint64_t *digests, s
     return (bg_hashes){hashes, hashes, count};
 }
 
-static bg_status add_few(const bg_direct *direct, const uint64_t *digests, size_t count) {
+static bg_status add_digests(const bg_direct *direct, const uint64_t *digests, size_t count) {
     uint64_t hashes[BG_FEW_KEYS];
     bg_filter *filter = owner(direct);
     return filter->kind->add(filter, hash_few(direct, digests, count, hashes), NULL);
 }
 
-static bg_status test_few(const bg_direct *direct, const uint64_t *digests, size_t count,
-                          bool *found) {
+static bg_status test_digests(const bg_direct *direct, const uint64_t *digests, size_t count,
+                              bool *found) {
     uint64_t hashes[BG_FEW_KEYS];
     const bg_filter *filter = owner(direct);
     filter->kind->may_contain(filter, hash_few(direct, digests, count, hashes), found);
@@ -32,17 +32,17 @@ static bg_status test_few(const bg_direct *direct, const uint64_t *digests, size
 }
 
 static bg_status add_digest(const bg_direct *direct, uint64_t digest) {
-    return add_few(direct, &digest, 1);
+    return add_digests(direct, &digest, 1);
 }
 
 static bool test_digest(const bg_direct *direct, uint64_t digest) {
     bool found = true;
-    test_few(direct, &digest, 1, &found);
+    test_digests(direct, &digest, 1, &found);
     return found;
 }
 
-static const bg_direct_loops any_kind = {bg_add_by_digest,  add_digest,  add_few,
-                                         bg_test_by_digest, test_digest, test_few};
+static const bg_direct_loops any_kind = {bg_add_by_digest,  add_digest,  add_digests,
+                                         bg_test_by_digest, test_digest, test_digests};
 
 /* ---- The rarer operations, for every kind ---- */
 
@@ -75,7 +75,6 @@ void bg_set_direct(bg_filter *filter) {
 
     const bg_kernel *kernel = filter->runtime.kernel;
     bg_direct direct = {.loops = &any_kind,
-                        .most_keys = BG_FEW_KEYS,
                         .can_add = kind->add && !filter->read_only,
                         .seed = filter->seed,
                         .salt = bg_salt(filter->seed),
@@ -84,9 +83,6 @@ void bg_set_direct(bg_filter *filter) {
     if (kind->blocks) {
         direct.blocks = kind->blocks(filter->tables);
         direct.cold = bg_is_cold(filter->tables->shape.size);
-        /* In the cache, and with no other thread to help, stages have nothing to offer. */
-        if (!direct.cold && !direct.locks && filter->runtime.threads == 1)
-            direct.most_keys = SIZE_MAX;
         direct.loops =
             direct.locks ? &bg_shared_direct_loops : kernel->blocks->direct_for(direct.blocks);
     }

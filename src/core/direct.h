@@ -13,14 +13,17 @@ typedef struct bg_blocks {
     unsigned slices;
 } bg_blocks;
 
-/* Up to this many keys can always take the direct way. */
+static inline uint8_t *bg_slice(bg_blocks blocks, unsigned slice) {
+    return blocks.data + slice * blocks.lines * BG_LINE_BYTES;
+}
+
+/* Up to this many keys can always take the direct way. Unshared blocks take any number. */
 enum { BG_FEW_KEYS = 128 };
 
-/* The way from a digest straight to a filter, for calls too small to repay stages. */
+/* The way from a digest straight to a filter, for calls that stages would only slow. */
 typedef struct bg_direct {
     const struct bg_direct_loops *loops; /* NULL if the filter has no such way */
     bool can_add;                        /* false while the tables are borrowed */
-    size_t most_keys;                    /* in a batch that takes this way */
     bool cold;                           /* the blocks outgrow a core's own cache */
     bg_blocks blocks;
     uint64_t seed, salt;
@@ -31,11 +34,11 @@ typedef struct bg_direct {
 typedef struct bg_direct_loops {
     bg_status (*add_key)(const bg_direct *direct, const void *key, size_t size);
     bg_status (*add_digest)(const bg_direct *direct, uint64_t digest);
-    bg_status (*add_few)(const bg_direct *direct, const uint64_t *digests, size_t count);
+    bg_status (*add_digests)(const bg_direct *direct, const uint64_t *digests, size_t count);
     bool (*test_key)(const bg_direct *direct, const void *key, size_t size);
     bool (*test_digest)(const bg_direct *direct, uint64_t digest);
-    bg_status (*test_few)(const bg_direct *direct, const uint64_t *digests, size_t count,
-                          bool *found);
+    bg_status (*test_digests)(const bg_direct *direct, const uint64_t *digests, size_t count,
+                              bool *found);
 } bg_direct_loops;
 
 static inline uint64_t bg_direct_hash(const bg_direct *direct, uint64_t digest) {

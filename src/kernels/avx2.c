@@ -20,7 +20,8 @@ BG_INLINE line_mask mask_of(const uint64_t *pattern) {
 BG_INLINE __m256i load(const uint8_t *half) { return _mm256_loadu_si256((const void *)half); }
 
 BG_INLINE bool line_has(const uint8_t *line, line_mask mask) {
-    __m256i missing = (mask.first & ~load(line)) | (mask.second & ~load(line + 32));
+    __m256i missing = _mm256_andnot_si256(load(line), mask.first) |
+                      _mm256_andnot_si256(load(line + 32), mask.second);
     return _mm256_testz_si256(missing, missing);
 }
 

@@ -30,8 +30,7 @@ typedef void visitor(const bg_visit *visit, bool *found);
 
 BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, run keys,
                          bool *found) {
-    uint64_t slice_size = blocks.lines * BG_LINE_BYTES;
-    bg_visit visit = {blocks.data + slice * slice_size, blocks.lines, blocks.lanes};
+    bg_visit visit = {bg_slice(blocks, slice), blocks.lines, blocks.lanes};
     size_t ahead = ahead_for(blocks);
     if (!keys.prefetched)
         for (size_t i = 0; i < bg_min(keys.count, ahead); i++)

@@ -113,18 +113,18 @@ static bool test_digest(const bg_direct *direct, uint64_t digest) {
     return may_contain(&direct->blocks, hash, hash);
 }
 
-static bg_status add_few(const bg_direct *direct, const uint64_t *digests, size_t count) {
+static bg_status add_digests(const bg_direct *direct, const uint64_t *digests, size_t count) {
     for (size_t i = 0; i < count; i++)
         add_digest(direct, digests[i]);
     return BG_OK;
 }
 
-static bg_status test_few(const bg_direct *direct, const uint64_t *digests, size_t count,
-                          bool *found) {
+static bg_status test_digests(const bg_direct *direct, const uint64_t *digests, size_t count,
+                              bool *found) {
     for (size_t i = 0; i < count; i++)
         found[i] = test_digest(direct, digests[i]);
     return BG_OK;
 }
 
-const bg_direct_loops bg_shared_direct_loops = {bg_add_by_digest,  add_digest,  add_few,
-                                                bg_test_by_digest, test_digest, test_few};
+const bg_direct_loops bg_shared_direct_loops = {bg_add_by_digest,  add_digest,  add_digests,
+                                                bg_test_by_digest, test_digest, test_digests};

@@ -27,6 +27,12 @@ BG_INLINE void visit_line(uint8_t *line, const uint64_t *pattern, unsigned actio
 
 enum { VECTOR = 8 };
 
+BG_INLINE void prefetch_vector(uint8_t *slice, uint64_t lines, const uint64_t *values) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < VECTOR; i++)
+        __builtin_prefetch(line_of(slice, lines, values[i]));
+}
+
 /* Eight keys. Their lines are all worked out first, because a CPU may hold back each load until it
  * knows where every earlier store goes. */
 BG_INLINE void visit_vector(uint8_t *slice, uint64_t lines, const uint64_t *values,
@@ -47,11 +53,8 @@ BG_INLINE void visit_lines(bg_visit visit, unsigned action, bool *found) {
 
     size_t done = 0;
     for (; done + VECTOR <= visit.count; done += VECTOR) {
-        if (done + VECTOR <= visit.upcoming_count) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < VECTOR; i++)
-                __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[done + i]));
-        }
+        if (done + VECTOR <= visit.upcoming_count)
+            prefetch_vector(visit.slice, visit.lines, visit.upcoming + done);
         visit_vector(visit.slice, visit.lines, visit.values, patterns, action, found, done);
     }
     for (; done < visit.count; done++)
@@ -94,44 +97,76 @@ BG_INLINE bool visit_digest(const bg_direct *direct, bg_blocks blocks, uint64_t 
     return visit_one(blocks, hash, hash, action);
 }
 
-/* At most BG_FEW_KEYS keys, in whole vectors. */
-BG_INLINE void visit_vectors(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
-                             size_t vectors, unsigned action, bool *found) {
-    _Alignas(BG_LINE_BYTES) uint64_t values[BG_MAX_SLICES][BG_FEW_KEYS];
-    _Alignas(BG_LINE_BYTES) uint64_t patterns[BG_MAX_SLICES][BG_FEW_KEYS];
-    uint64_t slice_size = blocks.lines * BG_LINE_BYTES, salt = direct->salt;
-    size_t count = vectors * VECTOR;
-    bool prefetching = direct->cold && count * blocks.slices > 16; /* fewer overlap unaided */
-    for (unsigned slice = 0; slice < blocks.slices; slice++) {
-        for (size_t i = 0; i < count; i++) {
-            uint64_t value = slice ? bg_draw(0, values[0][i], slice) : bg_mix(digests[i] + salt);
-            values[slice][i] = value;
-            patterns[slice][i] = bg_pattern(value, blocks.lanes);
-        }
-        for (size_t i = 0; prefetching && i < count; i++)
-            __builtin_prefetch(
-                line_of(blocks.data + slice * slice_size, blocks.lines, values[slice][i]));
-    }
-    for (unsigned slice = 0; slice < blocks.slices; slice++) {
-        bool in_slice[BG_FEW_KEYS];
-        for (size_t first = 0; first < count; first += VECTOR) {
-            visit_vector(blocks.data + slice * slice_size, blocks.lines, values[slice],
-                         patterns[slice], action, slice ? in_slice : found, first);
-        }
-        for (size_t i = 0; slice && action & TEST && i < count; i++)
-            found[i] &= in_slice[i];
+/* A slice's share of the keys between their hashing and their visit. Key n is at n % RING. */
+enum { RING = 16 * VECTOR, FETCH_LAG = 2 * VECTOR };
+typedef struct ring {
+    _Alignas(BG_LINE_BYTES) uint64_t values[RING], patterns[RING];
+} ring;
+
+BG_INLINE void enter(ring *keys, size_t at, uint64_t value, unsigned lanes) {
+    keys->values[at] = value;
+    keys->patterns[at] = bg_pattern(value, lanes);
+}
+
+/* Unrolled, these loops would not become vectors. */
+BG_INLINE void hash_keys(bg_blocks blocks, uint64_t salt, const uint64_t *restrict digests,
+                         size_t count, ring *restrict rings, size_t at) {
+#pragma GCC unroll 1
+    for (size_t i = 0; i < count; i++)
+        enter(rings, at + i, bg_mix(digests[i] + salt), blocks.lanes);
+    for (unsigned slice = 1; slice < blocks.slices; slice++) {
+#pragma GCC unroll 1
+        for (size_t i = 0; i < count; i++)
+            enter(rings + slice, at + i, bg_draw(0, rings->values[at + i], slice), blocks.lanes);
     }
 }
 
-BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
-                         size_t count, unsigned action, bool *found) {
-    size_t done = 0;
-    while (count - done >= VECTOR) {
-        size_t vectors = bg_min(count - done, BG_FEW_KEYS) / VECTOR;
-        visit_vectors(direct, blocks, digests + done, vectors, action,
-                      action & TEST ? found + done : NULL);
-        done += vectors * VECTOR;
+BG_INLINE void prefetch_slices(bg_blocks blocks, const ring *rings, size_t at) {
+    for (unsigned slice = 0; slice < blocks.slices; slice++)
+        prefetch_vector(bg_slice(blocks, slice), blocks.lines, rings[slice].values + at);
+}
+
+BG_INLINE void visit_slices(bg_blocks blocks, const ring *rings, size_t at, unsigned action,
+                            bool *found, size_t first) {
+    bool in_all[VECTOR], in_slice[VECTOR];
+    visit_vector(blocks.data, blocks.lines, rings->values + at, rings->patterns + at, action,
+                 blocks.slices == 1 && action & TEST ? found + first : in_all, 0);
+    for (unsigned slice = 1; slice < blocks.slices; slice++) {
+        visit_vector(bg_slice(blocks, slice), blocks.lines, rings[slice].values + at,
+                     rings[slice].patterns + at, action, in_slice, 0);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < VECTOR; i++)
+            if (action & TEST)
+                found[first + i] = in_all[i] &= in_slice[i];
     }
+}
+
+/* Whole vectors of keys. Each step visits one, prefetches a later one and hashes a still later one,
+ * so that the hashing fills the wait for memory. */
+BG_INLINE void visit_vectors(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
+                             size_t count, unsigned action, bool *found) {
+    ring rings[BG_MAX_SLICES];
+    uint64_t salt = direct->salt;
+    bool prefetching = direct->cold && count * blocks.slices > 16; /* fewer overlap unaided */
+    size_t ahead = count > RING ? RING - FETCH_LAG : count;
+    hash_keys(blocks, salt, digests, bg_min(count, RING), rings, 0);
+    for (size_t at = 0; prefetching && at < ahead; at += VECTOR)
+        prefetch_slices(blocks, rings, at);
+    for (size_t done = 0; done < count; done += VECTOR) {
+        if (prefetching && done + ahead < count)
+            prefetch_slices(blocks, rings, (done + ahead) % RING);
+        visit_slices(blocks, rings, done % RING, action, found, done);
+        if (done + RING < count) {
+            __builtin_prefetch(digests + done + 3 * RING);
+            hash_keys(blocks, salt, digests + done + RING, VECTOR, rings, done % RING);
+        }
+    }
+}
+
+BG_INLINE void visit_digests(const bg_direct *direct, bg_blocks blocks, const uint64_t *digests,
+                             size_t count, unsigned action, bool *found) {
+    size_t done = count / VECTOR * VECTOR;
+    visit_vectors(direct, blocks, digests, done, action, found);
     for (; done < count; done++) {
         bool in_all = visit_digest(direct, blocks, digests[done], action);
         if (action & TEST)
@@ -157,18 +192,18 @@ BG_INLINE void visit_few(const bg_direct *direct, bg_blocks blocks, const uint64
     static bool name##_test_key(const bg_direct *direct, const void *key, size_t size) {           \
         return name##_test_digest(direct, digest_of(key, size, direct->seed));                     \
     }                                                                                              \
-    static bg_status name##_add_few(const bg_direct *direct, const uint64_t *digests,              \
-                                    size_t count) {                                                \
-        visit_few(direct, name##_blocks(direct), digests, count, SET, NULL);                       \
+    static bg_status name##_add_digests(const bg_direct *direct, const uint64_t *digests,          \
+                                        size_t count) {                                            \
+        visit_digests(direct, name##_blocks(direct), digests, count, SET, NULL);                   \
         return BG_OK;                                                                              \
     }                                                                                              \
-    static bg_status name##_test_few(const bg_direct *direct, const uint64_t *digests,             \
-                                     size_t count, bool *found) {                                  \
-        visit_few(direct, name##_blocks(direct), digests, count, TEST, found);                     \
+    static bg_status name##_test_digests(const bg_direct *direct, const uint64_t *digests,         \
+                                         size_t count, bool *found) {                              \
+        visit_digests(direct, name##_blocks(direct), digests, count, TEST, found);                 \
         return BG_OK;                                                                              \
     }                                                                                              \
-    static const bg_direct_loops name = {name##_add_key,  name##_add_digest,  name##_add_few,      \
-                                         name##_test_key, name##_test_digest, name##_test_few}
+    static const bg_direct_loops name = {name##_add_key,  name##_add_digest,  name##_add_digests,  \
+                                         name##_test_key, name##_test_digest, name##_test_digests}
 
 DIRECT_LOOPS(one_line, 8, 1);
 DIRECT_LOOPS(two_lines, 8, 2);
