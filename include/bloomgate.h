@@ -271,8 +271,7 @@ typedef enum bg_ability {
     BG_CAN_UNION = 8,
     BG_CAN_INTERSECT = 16,
     BG_CAN_GROW = 32,
-    BG_CAN_FORGET = 64,
-    BG_CAN_SAVE = 128
+    BG_CAN_FORGET = 64
 } bg_ability;
 
 typedef struct bg_info {

@@ -47,7 +47,7 @@ KEY_COMMANDS = [
     "COPY bf new; DEL new",
     "BF.MERGE new bf; DEL new",
     "CMS.MERGE cms 1 cms",
-    "BF.SCANDUMP bf 0; BF.SCANDUMP bf 1",
+    "BF.SCANDUMP bf 0; BF.SCANDUMP bf CURSOR",
 ]
 
 
@@ -80,6 +80,7 @@ def item_nanoseconds(server: Server, command: str, count: int) -> float:
 
 
 def key_microseconds(server: Server, script: str, keys: int) -> float:
+    script = script.replace("CURSOR", str(server("BF.SCANDUMP", "bf", 0)[0]))
     commands = [command.split() for command in script.replace(" N", f" {keys}").split(";")]
     repeats = 1 if seconds(server, commands) > 0.001 else 500
     return 1e6 * seconds(server, commands * repeats) / repeats

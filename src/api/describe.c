@@ -22,7 +22,7 @@ static bg_info describe(const bg_filter *filter) {
         .hash_bits = filter->wide ? 128 : 64,
         .threads = filter->runtime.threads,
         .tables = filter->table_count,
-        .abilities = bg_abilities(filter->kind) | (filter->format->write ? BG_CAN_SAVE : 0),
+        .abilities = bg_abilities(filter->kind),
         .holds = filter->holds,
         .finished = !filter->collector,
         .subdomains = filter->subdomains,

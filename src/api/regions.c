@@ -8,7 +8,7 @@
 #include "keys/key_type.h"
 #include "kinds/blocks.h"
 
-enum { MAX_REGIONS = 64, MAX_SCRATCH = 64 << 20, BUCKET = 4096 };
+enum { MAX_REGIONS = 64, MAX_SCRATCH = 64 << 20, BUCKET = 4096, CACHED = 8 << 20 };
 
 typedef struct bucket {
     uint64_t *end;
@@ -75,6 +75,9 @@ bool bg_add_in_regions(bg_filter *filter, bg_batch batch, unsigned parts) {
     bool keys_all_fit = !filter->key_type->prepare || batch.form == BG_BATCH_HASHES ||
                         (batch.form == BG_BATCH_INTEGERS && filter->key_type->integer_width == 8);
     if (!filter->kind->blocks || filter->collector || filter->runtime.concurrent || !keys_all_fit)
+        return false;
+    /* In the cache, dealing an integer costs as much as adding it, so two threads gain nothing. */
+    if (batch.form == BG_BATCH_INTEGERS && parts == 2 && filter->tables->shape.size < CACHED)
         return false;
 
     job work = {filter, batch, filter->kind->blocks(filter->tables)};

@@ -62,7 +62,7 @@ static void describe(const bg_filter *filter) {
 
 static void save_and_reload(const bg_filter *filter, const bg_key *keys) {
     bg_info info = bg_describe(filter);
-    if (!(info.abilities & BG_CAN_SAVE))
+    if (bg_file_size(filter) == 0)
         return;
     blob file = exported(filter);
     bg_options options = {.format = info.format, .keys = info.keys, .clock = stopped_clock};

@@ -55,7 +55,7 @@ static void give_empty(const char *format, blob file, size_t table_bytes, sample
     bg_filter *filter;
     require(bg_load(file.data, file.size, &(bg_options){.format = format, .keys = "bytes"},
                     &filter) == BG_OK);
-    if (bg_describe(filter).abilities & BG_CAN_SAVE)
+    if (bg_file_size(filter) > 0)
         fill_and_give(filter, 20, take);
     else
         bg_free(filter);

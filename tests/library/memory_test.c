@@ -104,7 +104,7 @@ TEST(a_big_batch_succeeds_without_scratch) {
         keys[i] = i;
     budget hooks = {0};
     bg_filter *filter = make_filter(
-        (bg_options){.capacity = COUNT, .threads = 2, .allocator = {allocate, release, &hooks}});
+        (bg_options){.capacity = COUNT, .threads = 3, .allocator = {allocate, release, &hooks}});
     hooks.failing_call = hooks.calls + 1;
     assert_ok(bg_add_many_u64(filter, keys, COUNT));
     assert_int_equal(hooks.calls, hooks.failing_call);
