@@ -82,6 +82,36 @@ static void compare_with_single_keys(bg_options options) {
 
 TEST(batches_of_any_size_equal_single_keys) { for_each_variant(compare_with_single_keys); }
 
+/* Sizes run past twice the keys that the direct loop has in flight. */
+static void compare_integer_batches(bg_options options) {
+    enum { MOST = 280 };
+    bg_filter *batched = make_filter(options), *single = make_filter(options);
+    for (uint64_t count = 0, first = 0; count <= MOST; first += 2 * count++) {
+        uint64_t keys[MOST];
+        bool answers[MOST];
+        for (size_t i = 0; i < count; i++)
+            assert_ok(bg_add_u64(single, keys[i] = first + i));
+        assert_ok(bg_add_many_u64(batched, keys, count));
+        for (size_t i = 0; i < count; i += 3)
+            keys[i] += count;
+        assert_ok(bg_may_contain_many_u64(batched, keys, count, answers));
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(answers[i], bg_may_contain_u64(single, keys[i]));
+    }
+    assert_same_file(batched, single);
+    bg_free(batched);
+    bg_free(single);
+}
+
+TEST(integer_batches_of_every_size_equal_single_keys_in_and_beyond_the_cache) {
+    static const double rates[] = {0.2, 0.01, 1e-4, 1e-6};
+    for (size_t k = 0; bg_kernel_name(k); k++)
+        for (size_t r = 0; r < LENGTH(rates); r++)
+            for (uint64_t capacity = 20000; capacity <= 2000000; capacity *= 100)
+                compare_integer_batches((bg_options){
+                    .capacity = capacity, .fp_rate = rates[r], .kernel = bg_kernel_name(k)});
+}
+
 TEST(integers_bytes_and_hashes_are_the_same_keys) {
     enum { COUNT = 600 };
     uint64_t values[COUNT];
@@ -109,7 +139,7 @@ TEST(integers_bytes_and_hashes_are_the_same_keys) {
     }
 }
 
-TEST(thread_count_changes_no_byte_and_no_answer) {
+static void compare_thread_counts(double rate) {
     enum { COUNT = 200000 };
     static uint64_t keys[2 * COUNT];
     static bool alone[2 * COUNT], together[2 * COUNT];
@@ -117,7 +147,7 @@ TEST(thread_count_changes_no_byte_and_no_answer) {
         keys[i] = i;
     const char *kind;
     FOR_EACH_KIND(kind) {
-        bg_options options = {.kind = kind, .capacity = COUNT, .fp_rate = 1e-4};
+        bg_options options = {.kind = kind, .capacity = COUNT, .fp_rate = rate};
         bg_filter *one = filled_filter(options, COUNT);
         options.threads = 3;
         bg_filter *many = make_filter(options);
@@ -130,6 +160,11 @@ TEST(thread_count_changes_no_byte_and_no_answer) {
         bg_free(one);
         bg_free(many);
     }
+}
+
+TEST(thread_count_changes_no_byte_and_no_answer) {
+    compare_thread_counts(0.01);
+    compare_thread_counts(1e-4);
 }
 
 TEST(a_batch_stops_at_its_first_bad_key_on_any_number_of_threads) {
@@ -173,6 +208,7 @@ TEST(test_and_add_calls_a_key_new_at_most_once) {
 
 RUN_TESTS(cmocka_unit_test(every_kernel_and_batch_size_gives_the_same_bytes),
           cmocka_unit_test(batches_of_any_size_equal_single_keys),
+          cmocka_unit_test(integer_batches_of_every_size_equal_single_keys_in_and_beyond_the_cache),
           cmocka_unit_test(integers_bytes_and_hashes_are_the_same_keys),
           cmocka_unit_test(thread_count_changes_no_byte_and_no_answer),
           cmocka_unit_test(a_batch_stops_at_its_first_bad_key_on_any_number_of_threads),
