@@ -12,6 +12,7 @@ from tools import peers
 
 STEPS = {"add": "Add", "absent": "Absent", "half": "Half present"}
 WHOLE, SINGLE, SMALL = 0, 1, (16, 100, 1000)
+RATES = (0.01, 0.0001)
 ALL_CORES = "bloomgate on all cores"
 
 
@@ -41,9 +42,12 @@ class Race:
         return f"{ours:.2f} / {boost:.2f} = **{boost / ours:.2f}**"
 
 
-def race(program: Path, kind: str, keys: int, rate: float, form: str, *batches: int) -> Race:
+def race(
+    program: Path, kind: str, keys: int, rate: float, form: str, *batches: int, kernel: str = ""
+) -> Race:
     rounds = 41 if keys < 1_000_000 else 3
-    lines = harness.output(program, kind, keys, rate, form, rounds, *batches).splitlines()
+    command = ["env", f"BLOOMGATE_KERNEL={kernel}", program] if kernel else [program]
+    lines = harness.output(*command, kind, keys, rate, form, rounds, *batches).splitlines()
     return Race(keys, rate, form, [json.loads(line) for line in lines])
 
 
@@ -87,11 +91,20 @@ def small_batches(races: list[Race]) -> Table:
     return table
 
 
+def without_avx512(program: Path, large: int) -> list[Table]:
+    if "avx512" not in Path("/proc/cpuinfo").read_text():
+        return []
+    sizes = sorted({100_000, 10_000_000, large})
+    cells = [*itertools.product(sizes, RATES, ["integers"]), (100_000, 0.01, "strings")]
+    races = [race(program, "bloom", *cell, kernel="avx2") for cell in cells]
+    return [against_boost("One batch, with the `avx2` kernel", races, WHOLE)]
+
+
 def run(quick: bool) -> list[Table]:
     boost = peers.conda("libboost-headers>=1.90")
     program = harness.program("grid.cpp", f"-isystem{boost}/include")
     sizes = [100_000, 10_000_000] + ([] if quick else [200_000_000])
-    cells = itertools.product(["integers", "strings"], sizes, [0.01, 0.0001])
+    cells = itertools.product(["integers", "strings"], sizes, RATES)
     races = [race(program, "bloom", n, rate, form, SINGLE, *SMALL) for form, n, rate in cells]
 
     large = 10_000_000 if quick else 100_000_000
@@ -110,6 +123,7 @@ def run(quick: bool) -> list[Table]:
     return [
         against_boost("One batch, one thread", races, WHOLE),
         against_boost(f"One batch of {harness.short(large)} keys", others["bloom"], WHOLE),
+        *without_avx512(program, large),
         both_cores([one for one in races if one.keys >= 10_000_000]),
         small_batches(races),
         against_boost("One key a call, beside Boost's inlined call", races, SINGLE),

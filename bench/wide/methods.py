@@ -56,6 +56,7 @@ WHOLE = {
     "pickle.loads(pickle.dumps(f))": "pickle.loads(pickle.dumps(memory))",
     "f.save(path)": "write_durably(path, data)",
     "Filter.open(path)": "path.read_bytes()",
+    "Filter.open(path, mapped=True)": "path.read_bytes()",
     "f.clear()": "memory.copy()",
 }
 
