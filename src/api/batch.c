@@ -136,11 +136,13 @@ bg_status bg_batch_count(const bg_filter *filter, bg_batch batch, uint64_t *time
 
 /* Readies the filter to store these keys, and records their form. */
 static bg_status begin_adding(bg_filter *filter, bg_batch batch) {
+    if (batch.count == 0)
+        return BG_OK;
     BG_TRY(bg_filter_make_writable(filter));
     bool integers = batch.form == BG_BATCH_INTEGERS || filter->key_type->integer_width;
     bool refused = integers && filter->key_type->prepare && !filter->key_type->integer_width;
     unsigned form = integers ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
-    if (batch.count && !refused && !(filter->holds & form))
+    if (!refused && !(filter->holds & form))
         filter->holds |= form;
     return BG_OK;
 }
@@ -164,7 +166,8 @@ bg_status bg_batch_remove(bg_filter *filter, bg_batch batch) {
     if (!filter->kind->remove)
         return bg_require(filter, BG_CAN_REMOVE);
     BG_TRY(bg_check_finished(filter));
-    BG_TRY(bg_filter_make_writable(filter));
+    if (batch.count > 0)
+        BG_TRY(bg_filter_make_writable(filter));
     return run_stages(&(job){filter, REMOVE, batch, .answers = NULL}, 0, batch.count);
 }
 

@@ -160,8 +160,12 @@ bg_status bg_clear(bg_filter *filter) {
     BG_TRY(bg_check_finished(filter));
     BG_TRY(bg_require(filter, BG_CAN_ADD));
     BG_TRY(bg_filter_make_writable(filter));
+    size_t tables_before = filter->table_count;
     if (filter->kind->clear)
         filter->kind->clear(filter);
+    /* An opened file still holds the dropped tables. If memory is too short to leave it, stay. */
+    if (filter->file_allocation && filter->table_count < tables_before)
+        (void)bg_filter_own(filter);
     for (size_t i = 0; i < filter->table_count; i++) {
         memset(filter->tables[i].data, 0, filter->tables[i].shape.size);
         filter->tables[i].shape.total = 0;

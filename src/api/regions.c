@@ -8,7 +8,8 @@
 #include "keys/key_type.h"
 #include "kinds/blocks.h"
 
-enum { MAX_REGIONS = 64, MAX_SCRATCH = 64 << 20, BUCKET = 4096, CACHED = 8 << 20 };
+enum { MAX_REGIONS = 64, BUCKET = 4096, CACHED = 8 << 20 };
+enum { MAX_SCRATCH = 56 << 20 }; /* of a batch's 64 MiB; prehash.c may hold the rest */
 
 typedef struct bucket {
     uint64_t *end;

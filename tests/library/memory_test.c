@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 typedef struct budget {
-    atomic_long calls, live;
+    atomic_long calls, live, peak; /* the last two in bytes */
     long failing_call;
 } budget;
 
@@ -14,13 +14,18 @@ static void *allocate(void *context, size_t size) {
     budget *state = context;
     if (++state->calls == state->failing_call)
         return NULL;
-    state->live++;
-    return (char *)memset(malloc(size + 8), 0xa5, size + 8) + 8;
+    long live = atomic_fetch_add(&state->live, (long)size) + (long)size;
+    if (live > state->peak)
+        state->peak = live;
+    long *memory = memset(malloc(size + sizeof(long)), 0xa5, size + sizeof(long));
+    *memory = (long)size;
+    return memory + 1;
 }
 
 static void release(void *context, void *memory) {
-    ((budget *)context)->live--;
-    free((char *)memory - 8);
+    long *start = (long *)memory - 1;
+    ((budget *)context)->live -= *start;
+    free(start);
 }
 
 enum { KEYS = 3000 };
@@ -46,7 +51,7 @@ static void add_all(bg_filter *filter, uint64_t first) {
         }                                                                                          \
     } while (0)
 
-static void reopen(bg_key file, const bg_options *options) {
+static bg_filter *reopen(bg_key file, const bg_options *options) {
     char path[] = "/tmp/bloomgate-test-XXXXXX";
     int descriptor = mkstemp(path);
     assert_int_equal(write(descriptor, file.data, file.size), file.size);
@@ -55,7 +60,7 @@ static void reopen(bg_key file, const bg_options *options) {
     with_retry(bg_open(path, options, &opened));
     unlink(path);
     assert_holds_range(opened, 0, KEYS);
-    bg_free(opened);
+    return opened;
 }
 
 static void live_a_life(bg_options options) {
@@ -65,7 +70,7 @@ static void live_a_life(bg_options options) {
     with_retry(bg_finish(filter));
     with_retry(bg_copy(filter, &copy));
     bg_key file = exported(copy);
-    reopen(file, &options);
+    bg_free(reopen(file, &options));
     with_retry(bg_view(file.data, file.size, &options, &view));
     if (bg_describe(view).abilities & BG_CAN_ADD && !options.fit)
         add_all(view, KEYS);
@@ -112,6 +117,64 @@ TEST(a_big_batch_succeeds_without_scratch) {
     bg_free(filter);
 }
 
+TEST(a_big_batch_borrows_at_most_64_mib) {
+    enum { COUNT = 600000 };
+    static uint64_t ids[COUNT];
+    static bg_key keys[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        ids[i] = i;
+        keys[i] = (bg_key){&ids[i], sizeof *ids};
+    }
+    for (int digits = 2; digits <= 18; digits += 2) {
+        budget hooks = {0};
+        bg_filter *filter = make_filter((bg_options){.capacity = COUNT,
+                                                     .fp_rate = pow(10, -digits),
+                                                     .keys = "text",
+                                                     .threads = 8,
+                                                     .allocator = {allocate, release, &hooks}});
+        assert_ok(bg_add_many(filter, keys, COUNT));
+        assert_in_range(hooks.peak - hooks.live, 1, 64 << 20);
+        bg_free(filter);
+    }
+}
+
+TEST(clearing_an_opened_filter_frees_what_it_grew) {
+    static const char *const kinds[] = {"scalable", "cuckoo"};
+    for (size_t k = 0; k < LENGTH(kinds); k++) {
+        bg_options options = {.kind = kinds[k], .capacity = 100, .growth = 2};
+        bg_filter *grown = filled_filter(options, 100000), *fresh = make_filter(options);
+        bg_key file = exported(grown);
+        budget hooks = {0};
+        bg_filter *opened = reopen(file, &(bg_options){.allocator = {allocate, release, &hooks}});
+        assert_ok(bg_clear(opened));
+        assert_in_range(hooks.live, 1, file.size / 10);
+        assert_same_file(opened, fresh);
+        bg_free(opened);
+        bg_free(fresh);
+        bg_free(grown);
+        free((void *)file.data);
+    }
+}
+
+TEST(an_empty_batch_copies_nothing_that_is_borrowed) {
+    const char *kind;
+    FOR_EACH_KIND(kind) {
+        bg_filter *filter = filled_filter((bg_options){.kind = kind, .capacity = 10}, 10), *view;
+        bg_key file = exported(filter);
+        budget hooks = {0};
+        assert_ok(bg_view(file.data, file.size,
+                          &(bg_options){.allocator = {allocate, release, &hooks}}, &view));
+        long calls = hooks.calls;
+        bg_add_many(view, NULL, 0);
+        bg_remove_many(view, NULL, 0);
+        bg_increase_many(view, NULL, 0, NULL);
+        assert_int_equal(hooks.calls, calls);
+        bg_free(view);
+        bg_free(filter);
+        free((void *)file.data);
+    }
+}
+
 TEST(the_memory_limit_covers_creation_growth_and_loading) {
     bg_options limited = {.capacity = 1000000, .memory_limit = 4096};
     bg_filter *filter = NULL;
@@ -134,4 +197,7 @@ TEST(the_memory_limit_covers_creation_growth_and_loading) {
 
 RUN_TESTS(cmocka_unit_test(any_allocation_may_fail_and_nothing_is_lost),
           cmocka_unit_test(a_big_batch_succeeds_without_scratch),
+          cmocka_unit_test(a_big_batch_borrows_at_most_64_mib),
+          cmocka_unit_test(clearing_an_opened_filter_frees_what_it_grew),
+          cmocka_unit_test(an_empty_batch_copies_nothing_that_is_borrowed),
           cmocka_unit_test(the_memory_limit_covers_creation_growth_and_loading))
