@@ -145,6 +145,7 @@ manifest manifest_open(const char *folder, digest_secret secret) {
     for (size_t i = 0; i < found.run_count; i++)
         if (file_checksum(run_path(folder, found.runs[i].id, path)) != found.runs[i].checksum)
             die("%s is damaged: it fails its checksum", path);
+    sync_path(folder); /* a killed commit may have left its rename unsynced */
     sweep(folder, &found);
     return found;
 }

@@ -42,12 +42,14 @@ static void check(const run_file *file, int result) {
         die("cannot use %s: %s", file->name, mdb_strerror(result));
 }
 
-/* Workers take turns with one transaction, which LMDB's own lock would forbid. */
+/* Workers take turns with one read transaction, which takes MDB_NOTLS. With MDB_NOLOCK there is no
+ * lock file, nor a lock that closing one of two environments could break. */
 static int open_environment(const run_file *file, uint64_t count, unsigned flags, MDB_env **made) {
     size_t mebibytes = (2 * count * sizeof(digest) / MEBIBYTE) + 4;
     check(file, mdb_env_create(made));
     check(file, mdb_env_set_mapsize(*made, mebibytes * MEBIBYTE));
-    return mdb_env_open(*made, file->name, flags | MDB_NOSUBDIR | MDB_NOLOCK, S_IRUSR | S_IWUSR);
+    flags |= MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOTLS;
+    return mdb_env_open(*made, file->name, flags, S_IRUSR | S_IWUSR);
 }
 
 static void begin(run_file *file) {
