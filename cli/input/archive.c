@@ -4,6 +4,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <dlfcn.h>
+#include <locale.h>
 #include <pthread.h>
 
 #define ARCHIVE_CALLS(CALL)                                                                        \
@@ -34,12 +35,14 @@ static struct {
 #define DECLARE(name) __typeof__(archive_##name) *(name);
     ARCHIVE_CALLS(DECLARE)
     bool loaded;
+    locale_t utf8;
 } library;
 
 static void load_library(void) {
     void *handle = dlopen(LIBARCHIVE_NAME, RTLD_LAZY);
 #define FIND(name) &&(*(void **)&library.name = dlsym(handle, "archive_" #name))
     library.loaded = handle ARCHIVE_CALLS(FIND);
+    library.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
 /* The records that close a zip: in zip64 an end and its locator, and always the plain end. */
@@ -152,10 +155,9 @@ static const char *find_problem_at_end(const archive_stream *self) {
  * anything that follows a bzip2 or lz4 stream. A bad checksum in a layer below also shows here. */
 static int read_to_end(archive_stream *self) {
     const void *bytes;
-    la_ssize_t size;
-    while ((size = supply(self->archive, self, &bytes)) > 0)
+    while (supply(self->archive, self, &bytes) > 0)
         ;
-    if (size < 0)
+    if (self->base.host->problem[0])
         return -1;
     const char *problem = find_problem_at_end(self);
     return problem ? stream_fail(self->base.host, "%s", problem) : 0;
@@ -183,10 +185,13 @@ static int next_member(stream *base) {
     archive_stream *self = (archive_stream *)base;
     for (;;) {
         struct archive_entry *entry;
+        /* libarchive gives no name at all where the locale lacks one of its letters. */
+        locale_t usual = uselocale(library.utf8);
         int status = library.read_next_header(self->archive, &entry);
+        uselocale(usual);
         if (status == ARCHIVE_EOF)
             return read_to_end(self);
-        /* The warning is of a name that the locale cannot show. */
+        /* The warning is of a name that is not the UTF-8 it claims to be. */
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return fail(self);
         const char *path = library.entry_pathname(entry);

@@ -39,8 +39,10 @@ static row_status feed(row_reader *self, bg_key bytes) {
     csv_set_blk_size(parser, self->size + bytes.size);
     for (;;) {
         size_t used = csv_parse(parser, bytes.data, bytes.size, on_field, on_row_end, self);
-        if (used == bytes.size)
-            return self->endings == 0 ? ROW_OPEN : self->endings == 1 ? ROW_WHOLE : ROW_MALFORMED;
+        if (used == bytes.size && self->endings == 0)
+            return ROW_OPEN;
+        if (used == bytes.size) /* to libcsv a lone CR ends a row, and another may have begun */
+            return self->endings == 1 && !parser->quoted ? ROW_WHOLE : ROW_MALFORMED;
         if (csv_error(parser) != CSV_EPARSE)
             return ROW_NO_MEMORY;
         if (parser->quoted)

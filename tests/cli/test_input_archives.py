@@ -69,6 +69,7 @@ def test_each_member_is_a_file_of_its_own(reader, pack):
     members = {
         "lists/one.txt": b"a",
         "__MACOSX/lists/._one.txt": b"\0\5\x16\7",
+        "__MACOSX/._zwölf.txt": b"\0\5\x16\7",
         "lists/.DS_Store": b"Bud1",
         "empty": b"",
         "zwölf.txt": "b".encode("utf-16"),

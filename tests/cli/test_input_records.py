@@ -163,3 +163,8 @@ def test_options_that_conflict(reader):
     assert "not both" in reader.refusal("--column", "a", "--field", "a", input=b"")
     assert "given once" in reader.refusal("--column", "a", "--column", "b", input=b"a,b\n")
     assert "-z does not go" in reader.refusal("--column", "a", "-z", input=b"")
+
+
+def test_a_lone_cr_before_an_open_quote_is_an_error_on_its_line(reader):
+    rows = b'id,x\n"a""b",1\r"c\nd",2\n'
+    assert "input:2: a quoted cell" in reader.refusal("--column", "id", input=rows)
