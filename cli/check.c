@@ -53,7 +53,7 @@ static confirmer *open_list(const bg_filter *filter, arguments inputs) {
 }
 
 static int run(arguments operands) {
-    filter_file file = open_filter(operands.items[0]);
+    filter_file file = map_filter(operands.items[0]);
     checking state = {.confirmer = open_list(file.filter, after_first(operands))};
     ask((questions){&file, sizeof(bool), look_up, select_records, &state}, after_first(operands));
     if (count_only && !quiet)

@@ -64,7 +64,7 @@ static bool print_counts(void *context, input_batch *batch, const bg_key *keys) 
 }
 
 static int run(arguments operands) {
-    filter_file file = open_filter(operands.items[0]);
+    filter_file file = map_filter(operands.items[0]);
     counting state = {.max_count = bg_describe(file.filter).max_count};
     ask((questions){&file, sizeof(uint64_t), count_keys, print_counts, &state},
         after_first(operands));

@@ -68,7 +68,7 @@ static void print_text(const bg_info *info, const bg_stats *stats, const rate_cu
 static double rate_at(const void *filter, double keys) { return bg_rate_at(filter, keys); }
 
 static int run(arguments operands) {
-    filter_file file = open_filter(operands.items[0]);
+    filter_file file = map_filter(operands.items[0]);
     bg_info info = bg_describe(file.filter);
     bg_stats stats = bg_measure(file.filter);
     rate_curve curve = curve_for(&info, rate_at, file.filter);

@@ -10,7 +10,7 @@ static const char *output;
 static bool intersect, force;
 
 static void merge_file(const filter_file *merged, const char *path) {
-    filter_file other = open_filter(path);
+    filter_file other = map_filter(path);
     bg_status status = (intersect ? bg_intersect : bg_union)(merged->filter, other.filter);
     if (status == BG_MISMATCH)
         die("cannot merge %s with %s: %s.\nFilters merge only if they were built with the same "
@@ -27,7 +27,7 @@ static int run(arguments paths) {
     require_replaceable(output, force);
     lock_filter(output); /* first, as it may also be one of the inputs */
 
-    filter_file merged = open_filter(paths.items[0]);
+    filter_file merged = load_filter(paths.items[0]);
     for (size_t i = 1; i < paths.count; i++)
         merge_file(&merged, paths.items[i]);
     if (!force)

@@ -96,7 +96,7 @@ void change_file(change wanted, arguments operands) {
     wanted.path = operands.items[0];
     require_replaceable(wanted.path, true); /* opening it tells whether it is a filter */
     lock_filter(wanted.path);
-    filter_file file = open_filter(wanted.path);
+    filter_file file = load_filter(wanted.path);
     require_line_keys(&file);
     wanted.filter = file.filter;
     apply_input(wanted, after_first(operands));

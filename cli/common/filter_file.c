@@ -4,6 +4,7 @@
 #include "report.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 static bg_options opening;
@@ -23,21 +24,38 @@ static const option opening_options[] = {
 const option_group read_only_option_group = {"Filter options", opening_options};
 const option_group opening_option_group = {"Filter options", opening_options + 1};
 
-filter_file open_filter(const char *path) {
+static file_ends read_ends(const filter_file *file) {
+    file_ends ends = {0};
+    off_t last = file->opened.st_size - (off_t)sizeof ends.last;
+    if (S_ISREG(file->opened.st_mode) &&
+        (pread(file->descriptor, ends.first, sizeof ends.first, 0) < 0 ||
+         pread(file->descriptor, ends.last, sizeof ends.last, last > 0 ? last : 0) < 0))
+        die_of_system("read", file->path);
+    return ends;
+}
+
+static filter_file open_filter(const char *path, __typeof__(bg_open) *open_with) {
     filter_file file = {.path = path, .descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (file.descriptor < 0 || fstat(file.descriptor, &file.opened) != 0)
         die_of_system("open", path);
+    file.ends = read_ends(&file);
     opening.threads = library_threads();
-    must(bg_map(path, &opening, &file.filter), path);
+    must(open_with(path, &opening, &file.filter), path);
     return file;
 }
 
+filter_file map_filter(const char *path) { return open_filter(path, bg_map); }
+filter_file load_filter(const char *path) { return open_filter(path, bg_open); }
+
+/* The time of a finished write is not enough: `cp -p` sets it back. */
 void require_unchanged(const filter_file *file) {
     struct stat now;
     if (fstat(file->descriptor, &now) != 0)
         die_of_system("read", file->path);
+    file_ends ends = read_ends(file);
     if (now.st_size != file->opened.st_size || now.st_mtim.tv_sec != file->opened.st_mtim.tv_sec ||
-        now.st_mtim.tv_nsec != file->opened.st_mtim.tv_nsec)
+        now.st_mtim.tv_nsec != file->opened.st_mtim.tv_nsec ||
+        memcmp(&ends, &file->ends, sizeof ends) != 0)
         die("%s was cut short or written to while in use; replace a filter with mv, not cp",
             file->path);
 }

@@ -9,17 +9,26 @@
 extern const option_group opening_option_group;   /* --format and --keys */
 extern const option_group read_only_option_group; /* those and --no-verify */
 
+/* Of a file. In ours, they hold the header and the tables' checksums. */
+typedef struct file_ends {
+    char first[4096], last[4096];
+} file_ends;
+
 typedef struct filter_file {
     bg_filter *filter;
     const char *path;
     int descriptor;
     struct stat opened;
+    file_ends ends;
 } filter_file;
 
-filter_file open_filter(const char *path);
+/* To ask, map it. To save, load it: a mapping could change under the save, and get new checksums.
+ */
+filter_file map_filter(const char *path);
+filter_file load_filter(const char *path);
 
-/* The filter is a mapping, so a program that writes into its file, as cp does, changes its answers.
- * Call this between getting answers and using them. */
+/* A program that writes into the file, as cp does, changes a mapped filter's answers. Call this
+ * between getting answers and using them, and before saving over what that program wrote. */
 void require_unchanged(const filter_file *file);
 
 void close_filter(filter_file *file);

@@ -1,7 +1,9 @@
 """Whatever goes wrong, a command says so, the old data stays whole, and nothing piles up."""
 
+import fcntl
 import gzip
 import os
+import re
 import resource
 import shutil
 import signal
@@ -11,6 +13,7 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 
 import pytest
+import xxhash
 from command_support import build, holds_all, lines
 
 WRITERS = {
@@ -210,7 +213,9 @@ def test_an_input_that_shrinks(reader, start, form):
     assert process.returncode == 2
 
 
-@pytest.mark.parametrize("harm", ["emptied", "cut by a byte", "copied over"])
+@pytest.mark.parametrize(
+    "harm", ["emptied", "cut by a byte", "copied over", "copied with its time"]
+)
 def test_a_filter_that_changes_while_open_never_says_absent(bloomgate, start, tmp_path, harm):
     keys = lines(0, 1000)
     path = build(bloomgate, tmp_path / "f", keys, "-n", "1M")
@@ -221,6 +226,9 @@ def test_a_filter_that_changes_while_open_never_says_absent(bloomgate, start, tm
         assert process.stdout.readline() == b"stranger\n"
         if harm == "copied over":
             shutil.copyfile(other, path)
+        elif harm == "copied with its time":
+            os.utime(other, (0, 0))
+            shutil.copy2(other, path)
         else:
             os.truncate(path, 0 if harm == "emptied" else path.stat().st_size - 1)
         absent, message = process.communicate(keys)
@@ -246,3 +254,21 @@ def test_a_filter_that_shrinks_under_add_is_not_saved(bloomgate, start, tmp_path
         os.truncate(path, 100)
         assert b"cut short" in process.communicate()[1]
     assert (process.returncode, path.stat().st_size) == (2, 100)
+
+
+@pytest.mark.parametrize("arguments", [["add", "f", os.devnull], ["merge", "-o", "f", "f"]])
+def test_a_filter_that_is_written_into_during_the_save_is_saved_whole(
+    bloomgate, start, tmp_path, arguments
+):
+    keys = lines(0, 1000)
+    path = build(bloomgate, tmp_path / "f", keys, "-n", "1M")
+    with (tmp_path / f".bloomgate-{xxhash.xxh3_64_hexdigest(b'f')}.tmp").open("w") as draft:
+        fcntl.flock(draft, fcntl.LOCK_EX)  # holds the save at its start
+        with start(*arguments, cwd=tmp_path) as process:
+            while not re.search(rf"-> FLOCK.* {process.pid} ", Path("/proc/locks").read_text()):
+                assert process.poll() is None
+            with path.open("r+b") as file:
+                file.write(bytes(path.stat().st_size))
+            draft.close()
+    assert process.returncode == 0
+    assert holds_all(bloomgate, path, keys)
