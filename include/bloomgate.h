@@ -147,7 +147,7 @@ BG_API bg_status bg_clear(bg_filter *filter);
 /* Makes `filter` hold the keys of both, or the keys common to both. The two must have the same
  * kind, size, seed and key type (BG_MISMATCH). An intersection has the rate of the fuller filter
  * at worst, which is higher than that of a filter built from the common keys. With `domain` and
- * `url` keys it keeps the entries that both have, not all that both cover. */
+ * `url` keys it is BG_UNSUPPORTED, since two filters can cover a name by different entries. */
 BG_API BG_MUST_CHECK bg_status bg_union(bg_filter *filter, const bg_filter *other);
 BG_API BG_MUST_CHECK bg_status bg_intersect(bg_filter *filter, const bg_filter *other);
 
@@ -338,7 +338,7 @@ BG_API double bg_exact_set_bytes(uint64_t keys, uint64_t key_size);
  * Every reader checks what it reads, and takes the "how it runs" options, `format` and `keys`.
  * The format is recognised unless given. `keys` is needed where a format does not record it, and
  * "int64" may be given to ask a filter of integers with decimal text. With `concurrent`, bg_map and
- * bg_view copy at once rather than at the first change.
+ * bg_view copy at once rather than at the first change, as may bg_adopt if the bytes are unaligned.
  */
 
 /* Writes the filter in its own format, atomically and durably: a crash or a full disk leaves the

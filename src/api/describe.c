@@ -27,6 +27,8 @@ static bg_info describe(const bg_filter *filter) {
         .finished = !filter->collector,
         .subdomains = filter->subdomains,
     };
+    if (filter->key_type->lookup_keys > 1)
+        info.abilities &= ~(unsigned)BG_CAN_INTERSECT;
     if (filter->collector) {
         info.abilities |= BG_CAN_ADD;
         return info;

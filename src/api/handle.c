@@ -71,6 +71,10 @@ static bg_status make_lock(bg_filter *filter) {
 static bg_status make_shareable(bg_filter *filter) {
     /* Copying at the first add would move the tables under other threads. */
     BG_TRY(bg_filter_make_writable(filter));
+    bool suits_atomics =
+        !filter->table_count || (uintptr_t)filter->tables->data % sizeof(uint64_t) == 0;
+    if (filter->kind->guards_itself && !suits_atomics)
+        BG_TRY(bg_filter_own(filter));
     if (filter->kind->blocks && !filter->line_locks) {
         filter->line_locks = bg_allocate(&filter->runtime, BG_LINE_LOCK_BYTES);
         if (!filter->line_locks)

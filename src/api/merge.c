@@ -61,6 +61,11 @@ bg_status bg_union(bg_filter *filter, const bg_filter *other) {
 }
 
 bg_status bg_intersect(bg_filter *filter, const bg_filter *other) {
+    if (filter->key_type->lookup_keys > 1)
+        return bg_fail(BG_UNSUPPORTED,
+                       "filters of %s keys cannot intersect: it would lose what the two cover by "
+                       "different entries; ask both filters instead",
+                       filter->key_type->name);
     return combine(filter, other, BG_CAN_INTERSECT);
 }
 

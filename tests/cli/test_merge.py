@@ -74,3 +74,14 @@ def test_it_overwrites_only_filters(bloomgate, tmp_path, pair):
     notes.write_text("my only copy\n")
     paths = pair("-n", "2000")
     assert "--force" in refusal_that_keeps(bloomgate, notes, "merge", "-o", notes, *paths)
+
+
+def test_blocklists_that_cover_a_name_by_different_entries_do_not_intersect(bloomgate, tmp_path):
+    wide, narrow, both = (tmp_path / name for name in ("wide", "narrow", "both"))
+    for path, entry in ((wide, b"*.example.com\n"), (narrow, b"a.example.com\n")):
+        bloomgate("build", "-o", path, "--keys", "domain", "-n", "10", input=entry)
+        bloomgate("check", path, "-e", "a.example.com")
+    refusal = bloomgate("merge", "--intersect", "-o", both, wide, narrow, status=2)
+    assert b"domain keys cannot intersect" in refusal.stderr
+    assert not both.exists()
+    assert b"intersect" not in bloomgate("info", wide).stdout.replace(bytes(wide), b"")

@@ -63,6 +63,21 @@ TEST(every_kind_comes_back_by_every_reader) {
     }
 }
 
+TEST(a_concurrent_filter_keeps_its_atomics_off_unaligned_bytes) {
+    bg_filter *filter = filled_filter((bg_options){.capacity = 1000}, 10), *adopted = NULL;
+    bg_key file = exported(filter);
+    char *unaligned = malloc(file.size + 1);
+    memcpy(unaligned + 1, file.data, file.size);
+    assert_ok(bg_adopt(unaligned + 1, file.size, &(bg_options){.concurrent = true}, &adopted));
+    add_range(adopted, 10, 1000);
+    assert_holds_range(adopted, 0, 1000);
+    assert_memory_equal(unaligned + 1, file.data, file.size);
+    bg_free(adopted);
+    bg_free(filter);
+    free(unaligned);
+    free((void *)file.data);
+}
+
 TEST(an_opened_filter_outlives_what_is_written_into_its_file) {
     bg_filter *filter = filled_filter((bg_options){.capacity = 100000}, 100000), *opened = NULL;
     assert_ok(bg_save(filter, "filter.bgf"));
@@ -228,6 +243,7 @@ TEST(a_save_keeps_links_and_permissions_and_spares_devices) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_comes_back_by_every_reader),
+        cmocka_unit_test(a_concurrent_filter_keeps_its_atomics_off_unaligned_bytes),
         cmocka_unit_test(an_opened_filter_outlives_what_is_written_into_its_file),
         cmocka_unit_test(a_huge_file_that_cannot_be_used_is_not_read),
         cmocka_unit_test(every_cut_and_every_changed_byte_is_refused),
