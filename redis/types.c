@@ -88,7 +88,8 @@ static void *load(redis_io *io, int encoding, family_id family, bool is_redisblo
         return NULL;
     }
     if (tells_time(v)) {
-        resume_clock(v, from);
+        /* What comes from the disk may be a RESTORE in the AOF, with another server's lead. */
+        resume_clock(v, from == FROM_DISK ? FROM_CLIENT : from);
         if (from == FROM_CLIENT)
             replicate_clock_after_restore(io);
     }

@@ -267,6 +267,17 @@ def test_a_restored_windows_time_waits_for_a_pause_to_end(start, start_out_by):
     wait_until(lambda: replica("BF.QUERY", "aged", "a") == [0], seconds=5)
 
 
+def test_a_restored_window_survives_a_kill_before_its_time_is_logged(start, start_skewed):
+    primary, heir, target = start(), start_skewed(), start(appendonly="yes")
+    make_windows(primary)
+    follow(heir, primary)
+    target("MULTI")
+    target("RESTORE", "hour", 0, heir("DUMP", "hour"))
+    target("CLIENT", "PAUSE", 60_000, "WRITE")
+    assert target("EXEC") == ["OK", "OK"]
+    assert target.restart()("BF.EXISTS", "hour", "a") == 1
+
+
 def test_adds_that_were_answered_survive_kill_9(start):
     server = start(appendonly="yes")
     generator, kept = random.Random(1), []
