@@ -20,7 +20,7 @@ def run(quick: bool) -> list[Table]:
     works = ["union", "statistics", "verified-open"]
     whole = Table(
         "Whole-filter work, as a multiple of the speed of memcpy",
-        ["Keys", "memcpy, GB/s", "Union", "Statistics", "Verified open"],
+        ["Keys", "memcpy, GB/s", "Union", "Statistics", "Verified view"],
     )
     for keys, rounds in [(100_000, 41), (10_000_000, 1 if quick else 5)]:
         lines = "".join(harness.output(program, keys, rounds) for program in programs).splitlines()
