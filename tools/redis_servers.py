@@ -93,6 +93,7 @@ class Server:
             "bind": HOST,
             "port": self.port,
             "save": '""',
+            "appendfsync": "always",  # the default may answer before it writes, and tests kill
             "enable_debug_command": "local",
             "repl_diskless_sync_delay": 0,
             "loadmodule": f'"{module}" {module_arguments}',
