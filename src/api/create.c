@@ -25,7 +25,7 @@ static bg_status choose_kind(bg_filter *filter, const bg_options *options) {
     if (options->kind && strcmp(options->kind, format->kind->name) != 0)
         return bg_fail(BG_INVALID, "the %s format has only its own kind of filter", format->name);
     filter->kind = format->kind;
-    return bg_check_keys_given(format, options);
+    return bg_check_keys_given(filter, options);
 }
 
 static bg_status describe_wanted(bg_filter *filter, const bg_options *options) {

@@ -21,7 +21,7 @@ static bg_status parse(bg_filter *filter, bg_source source, ownership how) {
     source.bytes = source.size ? source.bytes : (const uint8_t *)"";
     BG_TRY(bg_choose_format(&source, &filter->format));
     BG_TRY(filter->format->read(filter, &source));
-    BG_TRY(bg_check_keys_given(filter->format, source.options));
+    BG_TRY(bg_check_keys_given(filter, source.options));
     BG_TRY(bg_check_memory_limit(filter));
     filter->read_only = how != ADOPT;
     bool was_unpacked = filter->tables->allocation; /* so the file's bytes can go */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/sink.h"
+#include "keys/key_type.h"
 #include "kinds/kind.h"
 
 typedef struct bg_source {
@@ -47,18 +48,17 @@ bg_status bg_choose_format(const bg_source *source, const bg_format **format);
 
 /* BG_AMBIGUOUS if the format needs a key type and the options give none. BG_INVALID for a type that
  * rewrites keys, as the format's own system does not. */
-static inline bg_status bg_check_keys_given(const bg_format *format, const bg_options *options) {
+static inline bg_status bg_check_keys_given(const bg_filter *filter, const bg_options *options) {
+    const bg_format *format = filter->format;
     if (format->needs_keys && !options->keys)
         return bg_fail(BG_AMBIGUOUS,
                        "a %s filter does not record its key type, and a wrong guess would lose "
                        "keys: give the key type, such as bytes, int32 or int64",
                        format->name);
-    const char *keys = options->keys;
-    if (format->needs_keys &&
-        (!strcmp(keys, "text") || !strcmp(keys, "domain") || !strcmp(keys, "url")))
+    if (format->needs_keys && filter->key_type->folds_text)
         return bg_fail(BG_INVALID,
                        "%s keys are trimmed and lower-cased, which %s does not do, so keys would "
                        "be missed: use the key type bytes for strings",
-                       keys, format->name);
+                       filter->key_type->name, format->name);
     return BG_OK;
 }

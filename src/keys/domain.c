@@ -52,6 +52,7 @@ const bg_key_type bg_domain_keys = {
     .name = "domain",
     .default_rate = BG_BLOCKLIST_RATE,
     .lookup_keys = LOOKUP_KEYS,
+    .folds_text = true,
     .prepare = prepare,
     .split_line = bg_split_domain_line,
 };

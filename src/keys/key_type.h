@@ -10,6 +10,7 @@ struct bg_key_type {
     double default_rate;    /* 0 for the library's */
     unsigned lookup_keys;   /* the keys a lookup is sized to try; 0 means 1 */
     unsigned integer_width; /* 4 or 8 if its keys are integers */
+    bool folds_text;        /* it trims and lower-cases, as no other system does */
 
     /* Calls `found` once for an add. For a lookup, calls it for each key to try, at most
      * BG_MAX_LOOKUP_KEYS times. A key that does not fit is BG_BAD_KEY, before any call. An integer

@@ -79,5 +79,5 @@ static bg_status prepare_utf16(const bg_filter *filter, bg_key key, bool for_loo
     return end ? BG_OK : bg_fail(BG_BAD_KEY, "not valid UTF-8");
 }
 
-const bg_key_type bg_text_keys = {.name = "text", .prepare = prepare_text};
+const bg_key_type bg_text_keys = {.name = "text", .folds_text = true, .prepare = prepare_text};
 const bg_key_type bg_utf16_keys = {.name = "utf16", .prepare = prepare_utf16};

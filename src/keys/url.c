@@ -162,6 +162,7 @@ const bg_key_type bg_url_keys = {
     .name = "url",
     .default_rate = BG_BLOCKLIST_RATE,
     .lookup_keys = MAX_HOSTS * MAX_PATHS,
+    .folds_text = true,
     .prepare = prepare,
     .split_line = bg_split_url_line,
 };
