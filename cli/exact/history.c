@@ -18,22 +18,23 @@ static const char filter_name[] = "approximate.bgf";
 static void take_folder(history *past, const char *folder, bool is_exact) {
     if (mkdir(folder, ACCESSPERMS) != 0 && errno != EEXIST)
         die_of_system("make the folder", folder);
-    past->folder = open(folder, O_RDONLY | O_DIRECTORY);
-    if (past->folder < 0)
+    int opened = open(folder, O_RDONLY | O_DIRECTORY);
+    if (opened < 0)
         die_of_system("open the folder", folder);
     if (access(folder, W_OK) != 0)
         die_of_system("write to", folder);
     /* Not the folder itself, which commands lock while they make a new filter in it. */
-    past->lock = openat(past->folder, lock_name, O_RDWR | O_CREAT, DEFFILEMODE);
+    past->lock = openat(opened, lock_name, O_RDWR | O_CREAT, DEFFILEMODE);
     if (past->lock < 0 || flock(past->lock, LOCK_EX | LOCK_NB) != 0) {
         if (errno == EWOULDBLOCK)
             die("%s is in use by another dedupe", folder);
         die_of_system("lock", folder);
     }
-    if (faccessat(past->folder, is_exact ? filter_name : MANIFEST_NAME, F_OK, 0) == 0)
+    if (faccessat(opened, is_exact ? filter_name : MANIFEST_NAME, F_OK, 0) == 0)
         die("%s holds %s", folder,
             is_exact ? "an approximate state: give --approximate or --window as before"
                      : "an exact state: leave out --approximate and --window");
+    close(opened);
     char *parent = NULL;
     if (asprintf(&past->path, "%s/%s", folder, filter_name) < 0 ||
         asprintf(&parent, "%s/..", folder) < 0)
@@ -85,10 +86,8 @@ void history_close(history *past) {
     if (past->set)
         exact_close(past->set);
     bg_free(past->filter);
-    if (past->path) {
-        close(past->folder);
+    if (past->path)
         close(past->lock);
-    }
     free(past->path);
 }
 

@@ -14,7 +14,7 @@ typedef struct history {
     exact_set *set; /* one of these two is NULL */
     bg_filter *filter;
     char *path; /* where a filter is kept, or NULL with no folder */
-    int folder, lock;
+    int lock;
 } history;
 
 history history_open(history_options options);

@@ -31,8 +31,7 @@ BG_INLINE void line_set(uint8_t *line, line_mask mask) {
 }
 
 BG_INLINE __m256 pick(const uint8_t *words, uint64_t mask) {
-    return (__m256)(_mm256_loadu_si256((const __m256i *)words) &
-                    _mm256_set1_epi64x((long long)mask));
+    return (__m256)(load(words) & _mm256_set1_epi64x((long long)mask));
 }
 
 BG_INLINE uint8_t parities(const uint8_t *first, uint64_t first_mask, const uint8_t *second,

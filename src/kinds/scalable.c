@@ -234,7 +234,7 @@ static bg_status measure_union(const bg_filter *filter, const bg_filter *other, 
     both.data = bg_allocate_lines(&filter->runtime, both.shape.size, &both.allocation);
     if (!both.data)
         return BG_NO_MEMORY;
-    bg_unite_table(&both, filter->tables);
+    memcpy(both.data, filter->tables->data, both.shape.size);
     bg_unite_table(&both, other->tables);
 
     both.shape.capacity += uncounted(both.shape.capacity, layer_rate(filter, 0));

@@ -212,7 +212,6 @@ RUN_TESTS(cmocka_unit_test(holds_exactly_its_capacity),
           cmocka_unit_test(equal_tables_keep_the_rate_until_the_last),
           cmocka_unit_test(removing_after_growth_loses_no_other_key),
           cmocka_unit_test(freed_room_is_used_before_growing),
-
           cmocka_unit_test(test_and_add_stores_false_positives_too),
           cmocka_unit_test(scrambled_buckets_are_safe),
           cmocka_unit_test(tallies_that_disagree_with_the_buckets_still_save_and_load))
