@@ -4,9 +4,9 @@ if(NOT XXHASH_INCLUDE_DIR)
   message(FATAL_ERROR "bloomgate needs xxhash.h: install libxxhash-dev (Debian) or xxhash-devel")
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c core/*.c formats/*.c kinds/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c core/*.c formats/*.c keys/*.c kinds/*.c probe/*.c)
 add_library(bloomgate_objects OBJECT ${sources} kernels/choose.c kernels/portable.c)
-target_include_directories(bloomgate_objects PRIVATE . ../include)
+target_include_directories(bloomgate_objects PRIVATE . ../include ../modules)
 target_include_directories(bloomgate_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 # Fused multiplies would let two CPUs plan different sizes for the same options.
 target_compile_options(bloomgate_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
@@ -25,10 +25,12 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   target_sources(bloomgate_objects PRIVATE kernels/neon.c)
 endif()
 
-# Each of these adds its sources, and the names of any libraries that they link.
+# Each module adds its sources, and the names of any libraries that they link.
 set(BLOOMGATE_LIBRARIES m pthread)
-include(keys/keys.cmake)
-include(formats/formats.cmake OPTIONAL)
+file(GLOB modules CONFIGURE_DEPENDS ../modules/*/module.cmake)
+foreach(module ${modules})
+  include(${module})
+endforeach()
 set(BLOOMGATE_LIBRARIES ${BLOOMGATE_LIBRARIES} PARENT_SCOPE)
 
 add_library(bloomgate SHARED $<TARGET_OBJECTS:bloomgate_objects>)

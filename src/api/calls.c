@@ -1,6 +1,6 @@
 /* The public calls on keys: each form of key, for each operation. */
-#include "api/batch.h"
-#include "api/direct.h"
+#include "probe/batch.h"
+#include "probe/direct.h"
 
 static bg_batch bytes(const bg_key *keys, size_t count) {
     return (bg_batch){BG_BATCH_BYTES, keys, count};
@@ -33,7 +33,7 @@ static uint64_t digest_one(const bg_filter *filter, const bg_key *key) {
 
 /* ---- One key. The staged ways are out of line, so that the direct ones need no stack. ---- */
 
-#define STAGED static __attribute__((noinline))
+#define STAGED static BG_NOINLINE
 
 STAGED bg_status add_staged(bg_filter *filter, const void *key, size_t size) {
     return bg_add_many(filter, &(bg_key){key, size}, 1);

@@ -1,11 +1,11 @@
 /* The life of a handle: set-up, ownership, copy, clear and free. */
 #include "api/handle.h"
-#include "api/direct.h"
 #include "core/memory.h"
 #include "core/threads.h"
 #include "keys/key_type.h"
 #include "kinds/collector/collector.h"
 #include "kinds/kind.h"
+#include "probe/direct.h"
 
 #include <sched.h>
 #include <sys/mman.h>

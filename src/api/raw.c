@@ -37,7 +37,7 @@ bg_status bg_raw_plan(uint64_t capacity, double fp_rate, bg_raw *layout) {
     bg_table table = {0};
     BG_TRY(bg_blocks_plan(&filter, options.capacity, filter.fp_rate, &table.shape));
     bg_blocks blocks = bg_blocks_of(&table);
-    unsigned shape = blocks.slices | (unsigned)__builtin_ctz(blocks.lanes) << LANE_SHIFT;
+    unsigned shape = blocks.slices | bg_trailing_zeros(blocks.lanes) << LANE_SHIFT;
     *layout = (bg_raw){table.shape.size, (uint8_t)(shape | (filter.wide ? WIDE : 0)), 0};
     return BG_OK;
 }

@@ -1,6 +1,8 @@
 /* Arithmetic that several layers share. */
 #pragma once
 
+#include "core/compiler.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -10,7 +12,6 @@
 #endif
 
 #define BG_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define BG_INLINE static inline __attribute__((always_inline))
 
 enum { BG_LINE_BYTES = 64, BG_LINE_BITS = 512 };
 

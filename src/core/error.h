@@ -2,10 +2,11 @@
  * its caller can return it in turn. */
 #pragma once
 
+#include "core/compiler.h"
+
 #include <bloomgate.h>
 
-__attribute__((format(printf, 2, 3))) void bg_record_failure(bg_status status, const char *format,
-                                                             ...);
+BG_PRINTF(2, 3) void bg_record_failure(bg_status status, const char *format, ...);
 void bg_record_system_failure(const char *action, const char *subject);
 void bg_record_unknown(const char *what, const char *name, const char *(*name_at)(size_t));
 void bg_advance_failure(size_t offset);

@@ -1,6 +1,6 @@
 /* Finding a format by its name, or by what a file looks like. */
-#include "formats/foreign/foreign.h"
-#include "formats/redisbloom/redisbloom.h"
+#include "foreign/foreign.h"
+#include "foreign/redisbloom/redisbloom.h"
 
 #include <stdio.h>
 

@@ -30,11 +30,11 @@ BG_INLINE void digest_class(digest_job *job, const uint8_t *members, size_t coun
                             size_t most, uint64_t seed) {
     for (size_t i = 0; i < count; i++) {
         bg_key key = job->keys[members[i]], later = *job->upcoming++;
-        __builtin_prefetch(later.data);
-        __builtin_prefetch((const char *)later.data + later.size);
-        __builtin_prefetch(job->upcoming + BG_STAGE);
+        bg_prefetch(later.data);
+        bg_prefetch((const char *)later.data + later.size);
+        bg_prefetch(job->upcoming + BG_STAGE);
         if (key.size < least || key.size > most)
-            __builtin_unreachable();
+            bg_unreachable();
         job->digests[members[i]] = digest_of(key.data, key.size, seed);
     }
 }
@@ -48,24 +48,24 @@ BG_INLINE void digest_by_class(digest_job job, size_t count, uint64_t seed) {
     uint64_t counts = 0;
     for (size_t i = 0; i < count; i++)
         fields[i] = (uint32_t)length_class(job.keys[i].size) * FIELD;
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         members[fields[i] * ROW + (uint8_t)(counts >> fields[i])] = (uint8_t)i;
         counts += UINT64_C(1) << fields[i];
     }
 
     static const size_t ends[LENGTH_CLASSES + 1] = {0, 17, 33, 65, 97, LONGEST_SHORT + 1, SIZE_MAX};
-#pragma GCC unroll 6
+    BG_UNROLL(6)
     for (size_t class = 0; class < LENGTH_CLASSES; class ++)
         digest_class(&job, members + class * FIELD * ROW, counts >> class * FIELD & FIELD_MASK,
                      ends[class], ends[class + 1] - 1, seed);
 }
 
-static __attribute__((flatten)) void digest_many(const bg_key *keys, size_t count, size_t following,
-                                                 bool is_first, uint64_t seed, uint64_t *digests) {
+static BG_FLATTEN void digest_many(const bg_key *keys, size_t count, size_t following,
+                                   bool is_first, uint64_t seed, uint64_t *digests) {
     digest_job job = {keys, digests, keys + bg_min(following, BG_STAGE)};
     for (size_t i = 0; is_first && i < count; i++)
-        __builtin_prefetch(keys[i].data);
+        bg_prefetch(keys[i].data);
     if (count < WORTH_SORTING)
         for (size_t i = 0; i < count; i++)
             digests[i] = digest_of(keys[i].data, keys[i].size, seed);
@@ -105,10 +105,10 @@ static uint64_t checksum(const void *bytes, size_t size, uint64_t seed) {
 
 static uint64_t count_bits(const uint8_t *bytes, size_t size) {
     uint64_t bits = 0;
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t word = 0; word < size / 8; word++)
-        bits += (uint64_t)__builtin_popcountll(bg_load64(bytes + word * 8));
+        bits += bg_popcount(bg_load64(bytes + word * 8));
     for (size_t i = size / 8 * 8; i < size; i++)
-        bits += (uint64_t)__builtin_popcount(bytes[i]);
+        bits += bg_popcount(bytes[i]);
     return bits;
 }

@@ -5,7 +5,7 @@
 
 bg_blocks bg_blocks_of(const bg_table *table) {
     unsigned lanes = (unsigned)(table->shape.cell_bits / 64);
-    unsigned slices = (unsigned)table->shape.probes >> __builtin_ctz(lanes);
+    unsigned slices = (unsigned)table->shape.probes >> bg_trailing_zeros(lanes);
     uint64_t lines = table->shape.size / BG_LINE_BYTES;
     return (bg_blocks){table->data, slices == 1 ? lines : lines / slices, lanes, slices};
 }
@@ -34,8 +34,7 @@ BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice
     size_t ahead = ahead_for(blocks);
     if (!keys.prefetched)
         for (size_t i = 0; i < bg_min(keys.count, ahead); i++)
-            __builtin_prefetch(visit.slice +
-                               bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
+            bg_prefetch(visit.slice + bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
 
     for (size_t start = 0; start < keys.count; start += visit.count) {
         visit.values = keys.values + start;
@@ -94,7 +93,7 @@ static size_t list_true(const bool *flags, size_t count, uint16_t *places) {
         for (size_t byte = 0; byte < 64; byte += 8) /* the product packs eight flags into a byte */
             bits |= (bg_load64(flags + start + byte) * UINT64_C(0x0102040810204080)) >> 56 << byte;
         for (; bits; bits &= bits - 1)
-            places[listed++] = (uint16_t)(start + (size_t)__builtin_ctzll(bits));
+            places[listed++] = (uint16_t)(start + bg_trailing_zeros(bits));
     }
     for (; start < count; start++) {
         places[listed] = (uint16_t)start;

@@ -25,7 +25,7 @@ BG_INLINE place place_of(const bg_blocks *blocks, uint64_t low, uint64_t high, u
 }
 
 BG_INLINE void lock(uint8_t *locks, place at) {
-    __builtin_prefetch(at.lanes, 1);
+    bg_prefetch_to_write(at.lanes);
     for (unsigned tries = 1; __atomic_exchange_n(&locks[at.lock], 1, __ATOMIC_ACQUIRE); tries++)
         if (tries % SPINS == 0)
             sched_yield();
@@ -37,7 +37,7 @@ BG_INLINE void unlock(uint8_t *locks, place at) {
 
 BG_INLINE bool visit_lanes(uint64_t *lanes, uint64_t pattern, bool adding) {
     uint64_t missing = 0;
-#pragma GCC unroll 8
+    BG_UNROLL(8)
     for (size_t lane = 0; lane < 8; lane++) {
         uint64_t bit = bg_lane_bit(pattern, lane);
         uint64_t word = __atomic_load_n(&lanes[lane], __ATOMIC_RELAXED);
@@ -79,10 +79,10 @@ BG_INLINE bool may_contain(const bg_blocks *blocks, uint64_t low, uint64_t high)
 
 BG_INLINE void prefetch(const uint8_t *locks, place at, bool adding) {
     if (adding) {
-        __builtin_prefetch(at.lanes, 1);
-        __builtin_prefetch(&locks[at.lock], 1);
+        bg_prefetch_to_write(at.lanes);
+        bg_prefetch_to_write(&locks[at.lock]);
     } else {
-        __builtin_prefetch(at.lanes);
+        bg_prefetch(at.lanes);
     }
 }
 

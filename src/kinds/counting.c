@@ -92,8 +92,7 @@ static bg_stats measure(const bg_filter *filter) {
         for (uint64_t line = 0; line < lines; line++) {
             uint64_t ways = 1;
             for (int i = 0; i < BG_COUNTER_LANES; i++, lane += sizeof(uint64_t)) {
-                unsigned in_lane =
-                    (unsigned)__builtin_popcountll(bg_counters_in_use(bg_load64(lane)));
+                unsigned in_lane = bg_popcount(bg_counters_in_use(bg_load64(lane)));
                 used += in_lane;
                 ways *= in_lane;
             }
@@ -133,7 +132,7 @@ static size_t visit_slice(const bg_filter *filter, bg_counter_loop *loop, uint64
                       bg_draw_many(filter, keys, slice, drawn), keys.count};
     if (bg_is_cold(table->shape.size)) {
         for (size_t i = 0; !keys.was_next && i < keys.count; i++)
-            __builtin_prefetch(visit.slice + bg_reduce(visit.values[i], lines) * BG_LINE_BYTES);
+            bg_prefetch(visit.slice + bg_reduce(visit.values[i], lines) * BG_LINE_BYTES);
         if (keys.next) {
             visit.upcoming = bg_draw_many(filter, *keys.next, slice, drawn_next);
             visit.upcoming_count = keys.next->count;

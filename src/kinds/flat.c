@@ -36,7 +36,7 @@ BG_INLINE bool set_bit(uint8_t *data, uint64_t bit, bool atomic) {
 static void prefetch_all(const bg_table *table, const uint64_t *bits, size_t count) {
     if (bg_is_cold(table->shape.size))
         for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&table->data[bits[i] / 8]);
+            bg_prefetch(&table->data[bits[i] / 8]);
 }
 
 BG_INLINE void set_all(const bg_table *table, const uint64_t *bits, size_t count, bool atomic) {
@@ -45,11 +45,11 @@ BG_INLINE void set_all(const bg_table *table, const uint64_t *bits, size_t count
     if (bg_is_cold(table->shape.size)) {
         prefetch_all(table, bits, bg_min(count, PREFETCH_AHEAD));
         for (; i + PREFETCH_AHEAD < count; i++) {
-            __builtin_prefetch(&data[bits[i + PREFETCH_AHEAD] / 8]);
+            bg_prefetch(&data[bits[i + PREFETCH_AHEAD] / 8]);
             set_bit(data, bits[i], atomic);
         }
     }
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (; i < count; i++)
         set_bit(data, bits[i], atomic);
 }
@@ -80,7 +80,7 @@ static void claim_alone(const bg_table *table, const uint64_t *bits, size_t coun
         size_t later = bg_min(i + ahead, count - 1);
         bool all_set = true;
         for (size_t row = 0; row < probes * count; row += count) {
-            __builtin_prefetch(&data[bits[row + later] / 8]);
+            bg_prefetch(&data[bits[row + later] / 8]);
             all_set &= set_bit(data, bits[row + i], false);
         }
         seen[i] = all_set;
@@ -124,7 +124,7 @@ BG_INLINE size_t keep_possible(const bg_table *table, const uint64_t *bits, unsi
                                size_t count, walk *state, uint16_t *owners) {
     const uint8_t *data = table->data;
     size_t kept = 0;
-#pragma GCC unroll 2
+    BG_UNROLL(2)
     for (size_t i = 0; i < count; i++) {
         bool possible = true;
         for (unsigned row = 0; row < rows; row++)

@@ -28,9 +28,9 @@ BG_INLINE void visit_line(uint8_t *line, const uint64_t *pattern, unsigned actio
 enum { VECTOR = 8 };
 
 BG_INLINE void prefetch_vector(uint8_t *slice, uint64_t lines, const uint64_t *values) {
-#pragma GCC unroll 8
+    BG_UNROLL(8)
     for (size_t i = 0; i < VECTOR; i++)
-        __builtin_prefetch(line_of(slice, lines, values[i]));
+        bg_prefetch(line_of(slice, lines, values[i]));
 }
 
 /* Eight keys. Their lines are all worked out first, because a CPU may hold back each load until it
@@ -38,10 +38,10 @@ BG_INLINE void prefetch_vector(uint8_t *slice, uint64_t lines, const uint64_t *v
 BG_INLINE void visit_vector(uint8_t *slice, uint64_t lines, const uint64_t *values,
                             const uint64_t *patterns, unsigned action, bool *found, size_t first) {
     uint8_t *targets[VECTOR];
-#pragma GCC unroll 8
+    BG_UNROLL(8)
     for (size_t i = 0; i < VECTOR; i++)
         targets[i] = line_of(slice, lines, values[first + i]);
-#pragma GCC unroll 8
+    BG_UNROLL(8)
     for (size_t i = 0; i < VECTOR; i++)
         visit_line(targets[i], &patterns[first + i], action, found, first + i);
 }
@@ -111,11 +111,11 @@ BG_INLINE void enter(ring *keys, size_t at, uint64_t value, unsigned lanes) {
 /* Unrolled, these loops would not become vectors. */
 BG_INLINE void hash_keys(bg_blocks blocks, uint64_t salt, const uint64_t *restrict digests,
                          size_t count, ring *restrict rings, size_t at) {
-#pragma GCC unroll 1
+    BG_UNROLL(1)
     for (size_t i = 0; i < count; i++)
         enter(rings, at + i, bg_mix(digests[i] + salt), blocks.lanes);
     for (unsigned slice = 1; slice < blocks.slices; slice++) {
-#pragma GCC unroll 1
+        BG_UNROLL(1)
         for (size_t i = 0; i < count; i++)
             enter(rings + slice, at + i, bg_draw(0, rings->values[at + i], slice), blocks.lanes);
     }
@@ -134,7 +134,7 @@ BG_INLINE void visit_slices(bg_blocks blocks, const ring *rings, size_t at, unsi
     for (unsigned slice = 1; slice < blocks.slices; slice++) {
         visit_vector(bg_slice(blocks, slice), blocks.lines, rings[slice].values + at,
                      rings[slice].patterns + at, action, in_slice, 0);
-#pragma GCC unroll 8
+        BG_UNROLL(8)
         for (size_t i = 0; i < VECTOR; i++)
             if (action & TEST)
                 found[first + i] = in_all[i] &= in_slice[i];
@@ -157,7 +157,7 @@ BG_INLINE void visit_vectors(const bg_direct *direct, bg_blocks blocks, const ui
             prefetch_slices(blocks, rings, (done + ahead) % RING);
         visit_slices(blocks, rings, done % RING, action, found, done);
         if (done + RING < count) {
-            __builtin_prefetch(digests + done + 3 * RING);
+            bg_prefetch(digests + done + 3 * RING);
             hash_keys(blocks, salt, digests + done + RING, VECTOR, rings, done % RING);
         }
     }

@@ -26,7 +26,7 @@ BG_INLINE uint32_t step_counters(uint8_t *line, uint64_t value, int step) {
 BG_INLINE size_t step_all_counters(bg_visit visit, int step, uint32_t *counters) {
     for (size_t i = 0; i < visit.count; i++) {
         if (i < visit.upcoming_count)
-            __builtin_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[i]));
+            bg_prefetch(line_of(visit.slice, visit.lines, visit.upcoming[i]));
         uint64_t value = visit.values[i];
         uint8_t *line = line_of(visit.slice, visit.lines, value);
         if (step < 0 && !bg_all_in_use(step_counters(line, value, 0)))

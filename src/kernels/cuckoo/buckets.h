@@ -70,7 +70,7 @@ static inline uint64_t bg_other_bucket(const bg_buckets *table, uint64_t index, 
 
 /* A bucket's tags are little-endian and fill from the front, so the lesser word is the emptier. */
 static inline unsigned bg_slots_used(uint64_t tags) {
-    return (63U - (unsigned)__builtin_clzll(tags | 1)) / 8 + (tags != 0);
+    return (63U - bg_leading_zeros(tags | 1)) / 8 + (tags != 0);
 }
 
 static inline uint64_t bg_rest_mask(const bg_buckets *table) {
@@ -113,7 +113,7 @@ static inline uint8_t *bg_side(bg_home home, bool second) {
 BG_INLINE bg_place bg_find_rest(const bg_buckets *table, bg_home home, uint64_t matches,
                                 uint64_t rest) {
     for (; matches; matches &= matches - 1) {
-        unsigned bit = (unsigned)__builtin_ctzll(matches);
+        unsigned bit = bg_trailing_zeros(matches);
         bg_place place = {bg_side(home, bit % 2), bit / 8};
         if (bg_rest_at(table, place.bucket, place.slot) == rest)
             return place;

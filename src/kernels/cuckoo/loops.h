@@ -11,7 +11,7 @@ BG_INLINE bg_home cuckoo_home(bg_buckets table, const bg_homes *homes, size_t i)
 /* Also starts fetching the first `bytes` bytes of each bucket. */
 BG_INLINE void cuckoo_find_homes(bg_buckets table, const uint64_t *low, const uint64_t *high,
                                  size_t count, uint64_t bytes, bg_homes *restrict homes) {
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < count; i++)
         homes->first[i] = bg_reduce(low[i], table.count);
     for (size_t i = 0; i < count; i++) {
@@ -23,10 +23,10 @@ BG_INLINE void cuckoo_find_homes(bg_buckets table, const uint64_t *low, const ui
     }
     for (size_t i = 0; table.cold && i < count; i++) {
         bg_home home = cuckoo_home(table, homes, i);
-        __builtin_prefetch(home.first);
-        __builtin_prefetch(home.first + bytes - 1);
-        __builtin_prefetch(home.second);
-        __builtin_prefetch(home.second + bytes - 1);
+        bg_prefetch(home.first);
+        bg_prefetch(home.first + bytes - 1);
+        bg_prefetch(home.second);
+        bg_prefetch(home.second + bytes - 1);
     }
 }
 
@@ -38,7 +38,7 @@ static void cuckoo_look_up(const bg_buckets *buckets, const uint64_t *low, const
     bg_homes homes;
     cuckoo_find_homes(table, low, high, count, BG_BUCKET_SLOTS, &homes);
     uint64_t first[BG_STAGE], second[BG_STAGE], matches[BG_STAGE];
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         first[i] = bg_load64(table.data + homes.first[i]);
         second[i] = bg_load64(table.data + homes.second[i]);
@@ -47,7 +47,7 @@ static void cuckoo_look_up(const bg_buckets *buckets, const uint64_t *low, const
         matches[i] = bg_match_tags(first[i], second[i], homes.eight_tags[i]);
     uint32_t suspects[BG_STAGE];
     size_t suspect_count = 0;
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         suspects[suspect_count] = i;
         suspect_count += matches[i] != 0;

@@ -37,7 +37,7 @@ BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const 
                              size_t count, bg_windows *restrict windows) {
     uint64_t bits = table->bits;
     uint64_t shards[BG_STAGE];
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < count; i++)
         shards[i] = bg_load64(table->directory + 8 * bg_reduce(low[i], table->shards));
     for (size_t i = 0; i < count; i++) {
@@ -71,13 +71,13 @@ static void ribbon_look_up(const bg_ribbon *table, const uint64_t *low, const ui
     ribbon_locate(table, low, high, count, &windows);
     for (size_t i = 0; table->cold && i < count; i++) {
         const uint8_t *first = blocks + windows.offset[i];
-        __builtin_prefetch(first);
-        __builtin_prefetch(first + BG_LINE_BYTES - 1);
-        __builtin_prefetch(first + 8 * bits);
-        __builtin_prefetch(first + 8 * bits + BG_LINE_BYTES - 1);
+        bg_prefetch(first);
+        bg_prefetch(first + BG_LINE_BYTES - 1);
+        bg_prefetch(first + 8 * bits);
+        bg_prefetch(first + 8 * bits + BG_LINE_BYTES - 1);
     }
     uint8_t held[BG_STAGE];
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < count; i++)
         held[i] = ribbon_read(blocks, bits, &windows, i, 0);
     for (size_t i = 0; i < count; i++)
@@ -114,7 +114,7 @@ BG_INLINE bool ribbon_step(bg_pending *restrict pending, size_t *count, bg_row *
                 return false;
             continue;
         }
-        uint64_t skip = (unsigned)__builtin_ctzll(slots);
+        uint64_t skip = bg_trailing_zeros(slots);
         pending->start[left] = start + skip;
         pending->slots[left] = slots >> skip;
         pending->fingerprint[left] = fingerprint;
@@ -151,10 +151,10 @@ BG_INLINE void ribbon_substitute(const bg_row *rows, uint64_t block_count, uint6
     for (uint64_t block = block_count; block-- > 0;) {
         for (size_t slot = BG_RIBBON_WIDTH; slot-- > 0;) {
             bg_row row = rows[block * BG_RIBBON_WIDTH + slot];
-#pragma GCC unroll 1
+            BG_UNROLL(1)
             for (uint64_t bit = 0; bit < BG_RIBBON_GROUP; bit++) {
                 uint64_t later = window[bit] << 1;
-                uint64_t sum = (uint64_t)__builtin_popcountll(later & row.slots);
+                uint64_t sum = bg_popcount(later & row.slots);
                 window[bit] = later | ((sum ^ (row.fingerprint >> from >> bit)) & 1);
             }
         }

@@ -127,7 +127,7 @@ BG_INLINE size_t scatter(bg_collector *self, bg_hashes keys, size_t next, size_t
         if (used == buffer_words)
             break;
         uint64_t *hash = arena + part * buffer_words + used;
-        __builtin_prefetch(hash + LINE_WORDS, 1);
+        bg_prefetch_to_write(hash + LINE_WORDS);
         hash[0] = keys.low[next];
         if (words == 2)
             hash[1] = keys.high[next];

@@ -57,7 +57,7 @@ BG_INLINE size_t sift(bg_sieve sieve, uint64_t *hashes, size_t count, size_t wor
         size_t stage = bg_min(count - done, BG_STAGE);
         for (size_t i = 0; i < stage; i++) {
             homes[i] = home_of(&sieve, hashes + (done + i) * words, words);
-            __builtin_prefetch(sieve.slots + homes[i] * words, 1);
+            bg_prefetch_to_write(sieve.slots + homes[i] * words);
         }
         for (size_t i = 0; i < stage; i++) {
             uint64_t hash[2];

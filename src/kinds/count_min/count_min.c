@@ -81,7 +81,7 @@ static row open_row(const bg_table *table, uint64_t index, bg_hashes keys) {
              width, bg_mix(index * BG_GOLDEN) | 1};
     if (bg_is_cold(table->shape.size))
         for (size_t i = 0; i < keys.count; i++)
-            __builtin_prefetch(r.counters + column(r, i) * BG_SKETCH_CELL_BYTES);
+            bg_prefetch(r.counters + column(r, i) * BG_SKETCH_CELL_BYTES);
     return r;
 }
 

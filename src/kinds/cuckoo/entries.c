@@ -123,8 +123,8 @@ static bool insert(const bg_buckets *table, const bg_fingerprint *key, uint8_t c
 }
 
 BG_INLINE void prefetch_bucket(const bg_buckets *table, uint64_t index) {
-    __builtin_prefetch(bg_bucket(table, index));
-    __builtin_prefetch(bg_bucket(table, index) + bg_bucket_reach(table) - 1);
+    bg_prefetch(bg_bucket(table, index));
+    bg_prefetch(bg_bucket(table, index) + bg_bucket_reach(table) - 1);
 }
 
 void bg_prefetch_moves(const bg_buckets *table, bg_hashes keys, const bg_homes *homes) {

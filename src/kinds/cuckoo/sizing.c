@@ -83,7 +83,7 @@ bg_shape bg_cuckoo_next_shape(const bg_filter *filter, const bg_shape *last) {
     next.size = size_of(next.cells, next.cell_bits);
     if (next.size > 0)
         next.capacity = growth == 1 ? last->capacity : capacity_of(next.cells);
-    next.extra[BG_DOUBLINGS] = last->extra[BG_DOUBLINGS] + (uint64_t)__builtin_ctzll(growth);
+    next.extra[BG_DOUBLINGS] = last->extra[BG_DOUBLINGS] + bg_trailing_zeros(growth);
     return next;
 }
 

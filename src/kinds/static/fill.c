@@ -58,7 +58,7 @@ static void sort_batch(const job *work, unsigned batch, const scratch *memory) {
         ends[shard] += ends[shard - 1];
     for (size_t i = 0; i < count; i++) {
         uint64_t at = ends[bg_reduce(from.low[i], shards) - first]++;
-        __builtin_prefetch(to.low + at + 8, 1);
+        bg_prefetch_to_write(to.low + at + 8);
         to.low[at] = from.low[i];
         if (to.high != to.low)
             to.high[at] = from.high[i];

@@ -1,6 +1,6 @@
 /* `domain`. A name alone is stored as "a.example", and one that covers its subdomains as
  * ".a.example". A lookup tries the name alone, then the covering form of it and of each parent. */
-#include "keys/address.h"
+#include "blocklists/address.h"
 
 /* The deepest name has 127 labels. Sizing for it makes the rate hold for every name. */
 enum { LOOKUP_KEYS = 1 + (BG_MAX_NAME + 1) / 2 };

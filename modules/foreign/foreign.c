@@ -1,4 +1,4 @@
-#include "formats/foreign/foreign.h"
+#include "foreign/foreign.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Guava's BloomFilter.writeTo: a strategy byte, k in a byte, then an array of longs. */
-#include "formats/foreign/foreign.h"
-#include "formats/foreign/murmur3.h"
+#include "foreign/foreign.h"
+#include "foreign/murmur3.h"
 
 #include <math.h>
 

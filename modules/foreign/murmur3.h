@@ -1,7 +1,7 @@
 /* MurmurHash3 x64_128 with seed 0, as Guava and Cassandra compute it. */
 #pragma once
 
-#include "formats/foreign/fields.h"
+#include "foreign/fields.h"
 
 #include <bloomgate.h>
 

@@ -1,4 +1,4 @@
-#include "formats/foreign/gzip.h"
+#include "foreign/gzip.h"
 
 #include "core/memory.h"
 

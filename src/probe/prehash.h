@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/hash.h"
+#include "probe/hash.h"
 
 /* Hashes byte keys on all threads, then adds the hashes. False, with nothing done, if the batch
  * cannot go this way or there is no memory for it. */

@@ -1,7 +1,7 @@
 /* RedisBloom's Count-Min sketch: the rows of `count-min`, with other columns for a key. */
-#include "formats/redisbloom/redisbloom.h"
+#include "foreign/redisbloom/redisbloom.h"
 
-#include "formats/foreign/foreign.h"
+#include "foreign/foreign.h"
 #include "keys/key_type.h"
 #include "kinds/counters.h"
 

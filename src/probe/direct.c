@@ -1,8 +1,8 @@
-#include "api/direct.h"
+#include "probe/direct.h"
 
-#include "api/hash.h"
 #include "keys/key_type.h"
 #include "kinds/blocks_shared.h"
+#include "probe/hash.h"
 
 /* ---- For kinds that are not just blocks ---- */
 

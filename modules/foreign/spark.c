@@ -1,5 +1,5 @@
 /* Spark's util.sketch.BloomFilter: a version, k, in version 2 a seed, then an array of longs. */
-#include "formats/foreign/foreign.h"
+#include "foreign/foreign.h"
 
 #include <math.h>
 

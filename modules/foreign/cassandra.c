@@ -1,7 +1,7 @@
 /* Cassandra's Filter.db: k, then an array of longs. Its three variants look alike, and only the
  * SSTable version in the file's name tells them apart. */
-#include "formats/foreign/foreign.h"
-#include "formats/foreign/murmur3.h"
+#include "foreign/foreign.h"
+#include "foreign/murmur3.h"
 
 enum { HEADER_SIZE = 8 };
 

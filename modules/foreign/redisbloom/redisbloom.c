@@ -1,6 +1,6 @@
-#include "formats/redisbloom/redisbloom.h"
+#include "foreign/redisbloom/redisbloom.h"
 
-#include "formats/foreign/foreign.h"
+#include "foreign/foreign.h"
 
 uint64_t bg_murmur2_64(bg_key key, uint64_t seed) {
     const uint64_t multiplier = UINT64_C(0xc6a4a7935bd1e995);

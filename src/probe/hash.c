@@ -1,4 +1,4 @@
-#include "api/hash.h"
+#include "probe/hash.h"
 
 #include "keys/key_type.h"
 
@@ -124,7 +124,7 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
         /* The CPU's own prefetcher loses the thread while a stage is probed. */
         size_t end = bg_min(batch.count - start, 3 * BG_STAGE);
         for (size_t i = start ? 2 * BG_STAGE : BG_STAGE; i < end; i += BG_LINE_BYTES / 8)
-            __builtin_prefetch(values + i);
+            bg_prefetch(values + i);
         stage->hashes = (bg_hashes){stage->low, stage->low, count};
         return BG_OK;
     } else {

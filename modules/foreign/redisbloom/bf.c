@@ -1,7 +1,7 @@
 /* RedisBloom's Bloom filter: flat layers, each sized for half the rate of the one before. */
-#include "formats/redisbloom/redisbloom.h"
+#include "foreign/redisbloom/redisbloom.h"
 
-#include "formats/foreign/foreign.h"
+#include "foreign/foreign.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* `url`, by version 4 of Google Safe Browsing. An add stores the canonical host, path and query. A
  * lookup tries that, and each pairing of a parent host with a parent folder. */
-#include "keys/address.h"
+#include "blocklists/address.h"
 #include "keys/hex.h"
 #include "keys/scratch.h"
 

@@ -1,8 +1,8 @@
 /* The one path that every call on keys takes: check, hash a stage, hand it to the kind. */
 #pragma once
 
-#include "api/hash.h"
 #include "core/threads.h"
+#include "probe/hash.h"
 
 /* How many threads a batch repays. */
 static inline unsigned bg_batch_parts(const bg_filter *filter, bg_batch batch) {

@@ -1,8 +1,8 @@
 /* A kind that takes its keys in order, on one thread, can still have them hashed on all. */
-#include "api/prehash.h"
+#include "probe/prehash.h"
 
-#include "api/batch.h"
 #include "core/memory.h"
+#include "probe/batch.h"
 
 enum { HASHES_AT_ONCE = 1 << 19 };
 

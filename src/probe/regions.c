@@ -1,7 +1,7 @@
 /* Each slice is cut into regions, each with a lock. A thread hashes its share of the keys into a
  * bucket per region, and empties a bucket while it holds that region's lock. So no atomic
  * instruction is needed per key, and the bits are those that one thread would set. */
-#include "api/regions.h"
+#include "probe/regions.h"
 
 #include "core/memory.h"
 #include "core/threads.h"
@@ -44,7 +44,7 @@ static void deal(job *work, bucket *buckets, unsigned slice, bg_hashes keys, boo
     const uint64_t *values = bg_draw_many(work->filter, keys, slice, drawn);
     uint64_t lines = work->blocks.lines;
     unsigned shift = work->shift;
-#pragma GCC unroll 4
+    BG_UNROLL(4)
     for (size_t i = 0; i < keys.count; i++)
         *buckets[bg_reduce(values[i], lines) >> shift].end++ = values[i];
     for (unsigned region = 0; region < work->regions; region++)

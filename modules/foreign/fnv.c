@@ -1,6 +1,6 @@
 /* FNV waits for a multiplication at every byte, so several keys take turns. Keys of like length go
  * together, which lets them take turns to the end, and makes the loops' lengths predictable. */
-#include "formats/foreign/fnv.h"
+#include "foreign/fnv.h"
 
 enum { LANES = 8, LENGTHS = 128 };
 
@@ -17,7 +17,7 @@ static void sort_by_length(const bg_key *keys, size_t count, uint16_t *order) {
     uint16_t starts[LENGTHS + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         starts[keys[i].size % LENGTHS + 1]++;
-        __builtin_prefetch(keys[i].data);
+        bg_prefetch(keys[i].data);
     }
     for (size_t length = 1; length < LENGTHS; length++)
         starts[length] += starts[length - 1];

@@ -1,6 +1,6 @@
 /* The syntax of published blocklists: hosts files, plain lists and Adblock rules. A list is held to
  * a stricter standard than a lookup, so that a stray word or path cannot block a whole site. */
-#include "keys/address.h"
+#include "blocklists/address.h"
 
 static void ignore(void *context, bg_key key) { (void)context, (void)key; }
 

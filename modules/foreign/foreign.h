@@ -2,7 +2,7 @@
  * hash and its bit positions. */
 #pragma once
 
-#include "formats/foreign/fields.h"
+#include "foreign/fields.h"
 #include "formats/format.h"
 #include "kinds/bitwise.h"
 #include "kinds/flat.h"

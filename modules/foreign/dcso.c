@@ -1,7 +1,7 @@
 /* DCSO's bloom: six fields, the bits, then any data that its user attached. */
-#include "formats/foreign/fnv.h"
-#include "formats/foreign/foreign.h"
-#include "formats/foreign/gzip.h"
+#include "foreign/fnv.h"
+#include "foreign/foreign.h"
+#include "foreign/gzip.h"
 
 #include "core/memory.h"
 #include "keys/key_type.h"

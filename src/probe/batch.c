@@ -1,10 +1,10 @@
-#include "api/batch.h"
+#include "probe/batch.h"
 
 #include "api/handle.h"
-#include "api/prehash.h"
-#include "api/regions.h"
 #include "keys/key_type.h"
 #include "kinds/collector/collector.h"
+#include "probe/prehash.h"
+#include "probe/regions.h"
 
 typedef enum operation { LOOK_UP, COUNT, ADD, REMOVE, INCREASE } operation;
 

@@ -1,4 +1,4 @@
-#include "keys/address.h"
+#include "blocklists/address.h"
 #include "keys/hex.h"
 
 #include <arpa/inet.h>

@@ -3,9 +3,9 @@
  * Two keys that look alike in one table look alike in every older one. So a removal that takes the
  * newest match leaves a match for the other key. Nothing here moves a fingerprint between tables.
  */
-#include "formats/redisbloom/redisbloom.h"
+#include "foreign/redisbloom/redisbloom.h"
 
-#include "formats/foreign/foreign.h"
+#include "foreign/foreign.h"
 
 #include <math.h>
 
