@@ -1,7 +1,7 @@
 /* Arithmetic that several layers share. */
 #pragma once
 
-#include "core/compiler.h"
+#include "compiler.h"
 
 #include <stddef.h>
 #include <stdint.h>
