@@ -1,8 +1,9 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 Python_add_library(_core MODULE WITH_SOABI ${sources})
 target_compile_definitions(_core PRIVATE PY_SSIZE_T_CLEAN)
+target_include_directories(_core PRIVATE src)
 target_link_libraries(_core PRIVATE bloomgate_static)
 install(TARGETS _core LIBRARY DESTINATION bloomgate)
 

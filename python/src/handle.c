@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-bool await_turn(handle *self, use purpose) {
-    return wait_for_turn(&self->turns, purpose) ||
+bool await_lock(handle *self, use purpose) {
+    return rwlock_wait(&self->lock, purpose) ||
            refuse(PyExc_RuntimeError, "this process was forked while a thread changed the filter");
 }
 
@@ -12,7 +12,7 @@ static bool is_open(const handle *self) {
 }
 
 bool await_filter(handle *self, use purpose) {
-    return (is_free_for(&self->turns, purpose) || await_turn(self, purpose)) && is_open(self);
+    return (rwlock_is_free(&self->lock, purpose) || await_lock(self, purpose)) && is_open(self);
 }
 
 static void note_state(handle *self) {
@@ -24,7 +24,7 @@ static void note_state(handle *self) {
 }
 
 static bool finish(handle *self) {
-    if (!await_turn(self, WRITING) || !is_open(self))
+    if (!await_lock(self, WRITING) || !is_open(self))
         return false;
     if (!self->collecting)
         return true;
@@ -46,7 +46,7 @@ bool await_finished(handle *self, use purpose) {
 }
 
 bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms) {
-    if (!await_turn(self, WRITING)) {
+    if (!await_lock(self, WRITING)) {
         bg_free(filter);
         return false;
     }

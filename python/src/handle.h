@@ -2,12 +2,12 @@
 #pragma once
 
 #include "errors.h"
-#include "turns.h"
+#include "rwlock.h"
 
 typedef struct handle {
     PyObject ob_base;
     bg_filter *filter; /* NULL once closed */
-    turns turns;
+    rwlock lock;
     bool collecting;          /* it waits for bg_finish */
     bool takes_any_key;       /* it is open and finished, and no lookup can fail */
     unsigned doubtful_forms;  /* the bg_key_form flags that its file may hold no keys in */
@@ -27,21 +27,21 @@ bool await_finished(handle *self, use purpose);
 
 /* Lets those who already wait go first. Work without the GIL starts with this, or a loop of it
  * would starve them. Calls that keep the GIL do not, or threads would take turns key by key. */
-bool await_turn(handle *self, use purpose);
+bool await_lock(handle *self, use purpose);
 
 static inline bool await_work(handle *self, use purpose) {
-    return await_turn(self, purpose) && await_finished(self, purpose);
+    return await_lock(self, purpose) && await_finished(self, purpose);
 }
 
 /* Around work without the GIL, straight after awaiting the filter. */
 static inline PyThreadState *begin_work(handle *self, use purpose) {
-    begin_turn(&self->turns, purpose);
+    rwlock_hold(&self->lock, purpose);
     return PyEval_SaveThread();
 }
 
 static inline void end_work(handle *self, PyThreadState *thread) {
     PyEval_RestoreThread(thread);
-    end_turn(&self->turns);
+    rwlock_release(&self->lock);
 }
 
 /* Gives the handle this filter, or none, in place of the one that it had. */

@@ -3,7 +3,7 @@
 
 #include "handle.h"
 
-/* keyed.c: those that take keys. */
+/* key_methods.c: those that take keys. */
 PyObject *handle_add(handle *self, PyObject *key);
 int handle_contains(handle *self, PyObject *key);
 PyObject *handle_test_and_add(handle *self, PyObject *key);
@@ -15,7 +15,7 @@ PyObject *handle_apply_to_arrow(handle *self, PyObject *arguments);
 PyObject *handle_password_key(handle *self, PyObject *password);
 PyObject *handle_split_list_line(handle *self, PyObject *line);
 
-/* whole.c: those that work on the filter as a whole. */
+/* filter_methods.c: those that work on the filter as a whole. */
 PyObject *handle_create(handle *self, PyObject *dict);
 PyObject *handle_open(handle *self, PyObject *arguments);
 PyObject *handle_load(handle *self, PyObject *arguments);

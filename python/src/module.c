@@ -55,7 +55,7 @@ static PyMemberDef handle_members[] = {
 
 static void handle_dealloc(handle *self) {
     /* A writer at work here was left behind by a fork, with the filter half changed. */
-    if (is_free_for(&self->turns, READING))
+    if (rwlock_is_free(&self->lock, READING))
         bg_free(self->filter);
     Py_TYPE(self)->tp_free(self);
 }

@@ -1,11 +1,11 @@
 /* Columns from Arrow's capsules: those of PyArrow, pandas, Polars and others. */
-#include "column.h"
+#include "apply.h"
 
-#include "arrow.h"
+#include "arrow_abi.h"
 
 static const struct {
     const char *format;
-    layout layout;
+    encoding encoding;
     size_t width;
 } formats[] = {{"c", SIGNED, 1},   {"s", SIGNED, 2},   {"i", SIGNED, 4},   {"l", SIGNED, 8},
                {"C", UNSIGNED, 1}, {"S", UNSIGNED, 2}, {"I", UNSIGNED, 4}, {"L", UNSIGNED, 8},
@@ -38,12 +38,12 @@ static bool read_type(const arrow_schema *schema, column *source) {
     if (is_extension(schema->metadata))
         return refuse(PyExc_TypeError, "keys are integers, text or bytes, not an extension type");
     if (strncmp(format, "w:", 2) == 0) {
-        *source = (column){.layout = FIXED_BYTES, .width = strtoul(format + 2, NULL, 10)};
+        *source = (column){.encoding = FIXED_BYTES, .width = strtoul(format + 2, NULL, 10)};
         return true;
     }
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (strcmp(format, formats[i].format) == 0) {
-            *source = (column){.layout = formats[i].layout, .width = formats[i].width};
+            *source = (column){.encoding = formats[i].encoding, .width = formats[i].width};
             return true;
         }
     if (strcmp(format, "+s") == 0)
@@ -65,7 +65,7 @@ static bool read_types(const arrow_schema *schema, column *source, column *dicti
 
 static void point_at(const arrow_array *array, column *source) {
     source->length = (size_t)array->length;
-    if (source->layout == NULLS || source->length == 0)
+    if (source->encoding == NULLS || source->length == 0)
         return;
     source->first_bit = (size_t)array->offset;
     source->validity = array->null_count ? array->buffers[0] : NULL;
@@ -73,7 +73,7 @@ static void point_at(const arrow_array *array, column *source) {
     source->values = array->buffers[1] ? array->buffers[1] : "";
     source->values += array->offset * source->stride;
     source->buffers = array->buffers + 2;
-    if (source->layout == VIEWS) {
+    if (source->encoding == VIEWS) {
         source->buffer_count = (size_t)array->buffer_count - 3;
         source->buffer_sizes = array->buffers[array->buffer_count - 1];
     }

@@ -1,4 +1,4 @@
-/* How each layout of a column yields its keys. */
+/* How each encoding of a column yields its keys. */
 #include "column.h"
 
 #define LOAD(type, place) (*(type *)memcpy(&(type){0}, place, sizeof(type)))
@@ -12,7 +12,7 @@ static void read_integers(column source, rows wanted, uint64_t *restrict keys) {
 #define WIDEN(type)                                                                                \
     for (size_t i = 0; i < wanted.count; i++)                                                      \
     keys[i] = (uint64_t)LOAD(type, value_at(&source, wanted, i))
-    switch (source.layout == SIGNED ? -(int)source.width : (int)source.width) {
+    switch (source.encoding == SIGNED ? -(int)source.width : (int)source.width) {
     case -1:
         WIDEN(int8_t);
         break;
@@ -51,7 +51,7 @@ static inline size_t unpadded_size(const uint8_t *value, size_t size) {
 static void read_fixed(column source, rows wanted, bg_key *restrict keys) {
     for (size_t i = 0; i < wanted.count; i++) {
         const uint8_t *value = value_at(&source, wanted, i);
-        bool is_padded = source.layout == PADDED_BYTES;
+        bool is_padded = source.encoding == PADDED_BYTES;
         keys[i] = (bg_key){value, is_padded ? unpadded_size(value, source.width) : source.width};
     }
 }
@@ -132,7 +132,7 @@ static bool read_views(column source, rows wanted, bg_key *restrict keys) {
 bool read_keys(const column *source, rows wanted, void *keys, uint8_t *text) {
     if (wanted.count == 0)
         return true;
-    switch (source->layout) {
+    switch (source->encoding) {
     case SIGNED:
     case UNSIGNED:
         read_integers(*source, wanted, keys);

@@ -3,7 +3,7 @@
 
 #include "operation.h"
 
-typedef enum layout {
+typedef enum encoding {
     SIGNED, /* integers of `width` bytes */
     UNSIGNED,
     FIXED_BYTES,  /* `width` bytes each */
@@ -12,10 +12,10 @@ typedef enum layout {
     OFFSETS,      /* integers that mark where each key starts in buffers[0] */
     VIEWS,        /* Arrow's 16 bytes: a short key itself, or a longer one's place in `buffers` */
     NULLS
-} layout;
+} encoding;
 
 typedef struct column {
-    layout layout;
+    encoding encoding;
     size_t first_row, length; /* a chunk starts where the one before it ends */
     const uint8_t *values;
     ptrdiff_t stride;
@@ -36,18 +36,15 @@ typedef struct rows {
 
 static inline size_t end_row(const column *chunk) { return chunk->first_row + chunk->length; }
 
-static inline layout layout_of_keys(const column *source) {
-    return (source->dictionary ? source->dictionary : source)->layout;
+static inline encoding encoding_of_keys(const column *source) {
+    return (source->dictionary ? source->dictionary : source)->encoding;
 }
 
 static inline bg_key_form form_of(const column *source) {
-    layout keys = layout_of_keys(source);
+    encoding keys = encoding_of_keys(source);
     return keys == SIGNED || keys == UNSIGNED ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
 }
 
 /* Writes the rows' keys as a run wants them. PADDED_TEXT needs `width` bytes of `text` a row.
  * False if the column is malformed. */
 bool read_keys(const column *source, rows wanted, void *keys, uint8_t *text);
-
-/* The chunks are all of one type. */
-bool apply_to_column(batch *job, const column *chunks, size_t chunk_count);

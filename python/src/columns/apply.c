@@ -1,5 +1,7 @@
 /* A column is cut into slices, between which Ctrl-C and other threads get their turn. A slice is
  * cut into a part for each thread, and a part into runs for the library. */
+#include "apply.h"
+
 #include "reader.h"
 
 #include <pthread.h>
@@ -101,8 +103,8 @@ static const bg_error *run_slice(part *parts, size_t count, rows slice) {
 static bool apply_to_slice(batch *job, const column *type, part *parts, size_t count, rows slice) {
     handle *self = job->self;
     bool is_long = slice.count >= LEAST_WITHOUT_GIL;
-    if ((is_long && !await_turn(self, use_of(job->op))) || !await_operation(self, job->op) ||
-        (layout_of_keys(type) != NULLS && !check_form(self, job->op, form_of(type))))
+    if ((is_long && !await_lock(self, use_of(job->op))) || !await_operation(self, job->op) ||
+        (encoding_of_keys(type) != NULLS && !check_form(self, job->op, form_of(type))))
         return false;
     PyThreadState *thread = is_long ? begin_work(self, use_of(job->op)) : NULL;
     const bg_error *failure = run_slice(parts, count, slice);

@@ -4,7 +4,7 @@
 
 /* Whether a single key can go straight to the library, as it nearly always can. */
 static inline bool is_ready(const handle *self, use purpose) {
-    return self->takes_any_key && is_free_for(&self->turns, purpose);
+    return self->takes_any_key && rwlock_is_free(&self->lock, purpose);
 }
 
 static bool apply_to_one(handle *self, operation op, PyObject *key, void *answer) {

@@ -4,7 +4,7 @@ enum { MOST_TEXT_BYTES = 1 << 24 };
 
 static bool may_hold_nulls(const column *chunks, size_t chunk_count) {
     for (size_t i = 0; i < chunk_count; i++)
-        if (chunks[i].validity || chunks[i].dictionary || chunks[i].layout == NULLS)
+        if (chunks[i].validity || chunks[i].dictionary || chunks[i].encoding == NULLS)
             return true;
     return false;
 }
@@ -25,7 +25,7 @@ bool open_reader(reader *self, const column *chunks, size_t chunk_count, size_t 
     if (is_run(chunks, chunk_count))
         return true;
     bool ok = true;
-    if (chunks->layout == PADDED_TEXT) {
+    if (chunks->encoding == PADDED_TEXT) {
         self->limit = Py_MIN(limit, MOST_TEXT_BYTES / (chunks->width + 1) + 1);
         self->text = take(self->limit, chunks->width, &ok);
     }
@@ -46,7 +46,8 @@ void close_reader(reader *self) {
 
 static inline bool is_present(const column *chunk, size_t row) {
     size_t bit = chunk->first_bit + row;
-    return chunk->layout != NULLS && (!chunk->validity || chunk->validity[bit / 8] >> bit % 8 & 1);
+    return chunk->encoding != NULLS &&
+           (!chunk->validity || chunk->validity[bit / 8] >> bit % 8 & 1);
 }
 
 static rows drop_nulls(column chunk, rows all, size_t *places) {

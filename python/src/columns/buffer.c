@@ -1,7 +1,7 @@
 /* Columns from the buffer protocol: NumPy's arrays, those of `array`, and memoryviews. */
-#include "column.h"
+#include "apply.h"
 
-static bool find_layout(const char *format, layout *found) {
+static bool find_encoding(const char *format, encoding *found) {
     format += strspn(format, PY_BIG_ENDIAN ? "@=>!" : "@=<");
     const char *code = format + strspn(format, "0123456789");
     if (strlen(code) != 1)
@@ -22,7 +22,7 @@ static bool describe(const Py_buffer *view, PyObject *validity, column *source) 
                        .values = view->buf,
                        .stride = view->strides ? view->strides[0] : view->itemsize,
                        .width = (size_t)view->itemsize};
-    if (!find_layout(view->format, &source->layout))
+    if (!find_encoding(view->format, &source->encoding))
         return refuse(PyExc_TypeError, "keys are integers, text or bytes, not items of format '%s'",
                       view->format);
     if (validity == Py_None)

@@ -88,7 +88,7 @@ PyObject *handle_clear(handle *self, PyObject *Py_UNUSED(unused)) {
  * it waits for another. */
 static bool await_pair(handle *self, handle *other) {
     while (await_work(other, READING) && await_work(self, WRITING))
-        if (other->filter && !other->collecting && is_free_for(&other->turns, READING))
+        if (other->filter && !other->collecting && rwlock_is_free(&other->lock, READING))
             return true;
     return false;
 }
@@ -100,12 +100,12 @@ PyObject *handle_merge(handle *self, PyObject *arguments) {
         !await_pair(self, other))
         return NULL;
     if (other != self)
-        begin_turn(&other->turns, READING);
+        rwlock_hold(&other->lock, READING);
     bg_status status;
     WORK(self, WRITING,
          status = (intersect ? bg_intersect : bg_union)(self->filter, other->filter));
     if (other != self)
-        end_turn(&other->turns);
+        rwlock_release(&other->lock);
     if (!succeeded(status))
         return NULL;
     self->doubtful_forms |= other->doubtful_forms;

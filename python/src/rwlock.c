@@ -1,6 +1,6 @@
 #include <Python.h>
 
-#include "turns.h"
+#include "rwlock.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -18,15 +18,15 @@ static void nap(void) {
     PyEval_RestoreThread(thread);
 }
 
-bool wait_for_turn(turns *state, use purpose) {
-    if (state->forks != forks) {
-        if (state->at_work < 0)
+bool rwlock_wait(rwlock *lock, use purpose) {
+    if (lock->forks != forks) {
+        if (lock->holders < 0)
             return false;
-        *state = (turns){.forks = forks};
+        *lock = (rwlock){.forks = forks};
     }
-    unsigned ticket = state->next_ticket++;
-    while (state->serving != ticket || !is_free_for(state, purpose))
+    unsigned ticket = lock->next_ticket++;
+    while (lock->serving != ticket || !rwlock_is_free(lock, purpose))
         nap();
-    state->serving++;
+    lock->serving++;
     return true;
 }
