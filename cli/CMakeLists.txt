@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(bloomgate_cli ${sources})
 set_target_properties(bloomgate_cli PROPERTIES OUTPUT_NAME bloomgate)
-target_include_directories(bloomgate_cli PRIVATE . common)
+target_include_directories(bloomgate_cli PRIVATE .)
 target_link_libraries(bloomgate_cli PRIVATE bloomgate_static m pthread)
 
 # Each of these adds the libraries that its folder needs.

@@ -1,8 +1,8 @@
 /* Finds the command, reads its options and runs it. */
-#include "command.h"
+#include "common/command.h"
 #include "help/help.h"
-#include "output.h"
-#include "progress.h"
+#include "terminal/output.h"
+#include "terminal/progress.h"
 
 #include <fcntl.h>
 #include <getopt.h>

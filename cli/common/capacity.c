@@ -1,8 +1,8 @@
 #include "capacity.h"
 
 #include "answers.h"
-#include "human.h"
-#include "report.h"
+#include "terminal/human.h"
+#include "terminal/report.h"
 
 static noreturn void refuse(const bg_filter *filter, const char *path) {
     uint64_t capacity = bg_describe(filter).capacity; /* not every format records it */

@@ -1,7 +1,7 @@
 #include "filter_file.h"
 
-#include "reading.h"
-#include "report.h"
+#include "key_input.h"
+#include "terminal/report.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The parsers of option values, which read numbers as people write them. */
 #include "options.h"
 
-#include "report.h"
+#include "terminal/report.h"
 
 #include <ctype.h>
 #include <float.h>

@@ -1,7 +1,7 @@
 #include "help.h"
 
-#include "human.h"
-#include "output.h"
+#include "terminal/human.h"
+#include "terminal/output.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The help, the manual page and shell completion, all made from the commands' own tables. */
 #pragma once
 
-#include "command.h"
+#include "common/command.h"
 
 void print_overview(void);
 void print_command_help(const command *chosen);

@@ -1,6 +1,6 @@
 #include "source.h"
 
-#include "json.h"
+#include "input/records/json.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 /* One text: a file, a pipe, or a member of an archive. It is handed out in chunks. */
 #pragma once
 
-#include "lists.h"
-#include "stream.h"
-#include "table.h"
+#include "input/records/lists.h"
+#include "input/records/table.h"
+#include "input/streams/stream.h"
 
 /* How every source of one reading is read. */
 typedef struct source_plan {

@@ -157,7 +157,7 @@ static int open_next_member_or_file(walk *self) {
 static int open_next_text(walk *self) {
     int status;
     while ((status = open_next_member_or_file(self)) > 0) {
-        if (stream_unwrap(&self->top, self->path.data, self->plan.options) < 0)
+        if (stream_detect(&self->top, self->path.data, self->plan.options) < 0)
             return -1;
         if (!self->top->next_member || self->top->member)
             break;

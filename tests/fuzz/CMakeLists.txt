@@ -33,7 +33,7 @@ add_fuzzer(redis server.c ${module})
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-file(GLOB reader CONFIGURE_DEPENDS ${root}/cli/input/*.c)
+file(GLOB_RECURSE reader CONFIGURE_DEPENDS ${root}/cli/input/*.c)
 add_fuzzer(input ${reader})
 foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_LIBRARIES)
   get_target_property(values bloomgate_cli ${property})

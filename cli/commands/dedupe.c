@@ -1,11 +1,11 @@
-#include "answers.h"
-#include "clock.h"
+#include "common/answers.h"
+#include "common/key_input.h"
 #include "exact/delivery.h"
 #include "exact/history.h"
-#include "human.h"
 #include "input/buffer.h"
-#include "output.h"
-#include "reading.h"
+#include "terminal/clock.h"
+#include "terminal/human.h"
+#include "terminal/output.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Bytes from a file or pipe, through a stack of layers that unpack and decode them. */
 #pragma once
 
-#include "chunk.h"
+#include "input/chunk.h"
 
 #include <sys/types.h>
 
@@ -62,4 +62,4 @@ int stream_push_decoder(stream **top, const char *encoding);
 
 /* Pushes the layers that the first bytes call for, until the top gives UTF-8 text, or is an archive
  * that waits for next_member. */
-int stream_unwrap(stream **top, const char *name, const input_options *options);
+int stream_detect(stream **top, const char *name, const input_options *options);

@@ -1,7 +1,7 @@
 /* Reading the cells of one CSV row, through libcsv. */
 #pragma once
 
-#include "buffer.h"
+#include "input/buffer.h"
 
 #include <csv.h>
 

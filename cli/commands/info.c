@@ -1,8 +1,8 @@
-#include "command.h"
-#include "describing.h"
-#include "filter_file.h"
-#include "json.h"
-#include "output.h"
+#include "common/command.h"
+#include "common/description.h"
+#include "common/filter_file.h"
+#include "terminal/json.h"
+#include "terminal/output.h"
 
 #include <inttypes.h>
 #include <math.h>

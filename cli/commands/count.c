@@ -1,5 +1,5 @@
-#include "asking.h"
-#include "output.h"
+#include "common/lookup.h"
+#include "terminal/output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

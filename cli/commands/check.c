@@ -1,7 +1,7 @@
-#include "answers.h"
-#include "asking.h"
+#include "common/answers.h"
+#include "common/lookup.h"
 #include "exact/confirm.h"
-#include "output.h"
+#include "terminal/output.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "filter_file.h"
-#include "reading.h"
+#include "key_input.h"
 
 extern const option_group question_option_group; /* -e and --passwords */
 

@@ -1,6 +1,6 @@
 #include "output.h"
 
-#include "command.h"
+#include "common/command.h"
 #include "progress.h"
 
 #include <errno.h>

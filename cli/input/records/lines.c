@@ -1,5 +1,5 @@
 /* Splitting text into lines, in two steps that each run almost without branches. */
-#include "chunk.h"
+#include "input/chunk.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,7 +1,7 @@
 /* What info and plan both show, as text or as JSON. */
 #pragma once
 
-#include "human.h"
+#include "terminal/human.h"
 
 enum { CURVE_POINTS = 6 };
 

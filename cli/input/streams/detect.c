@@ -158,7 +158,7 @@ static int decode(stream **top, const struct signature *mark, const input_option
     return 0;
 }
 
-int stream_unwrap(stream **top, const char *name, const input_options *options) {
+int stream_detect(stream **top, const char *name, const input_options *options) {
     while ((*top)->depth <= MAX_DEPTH) {
         const struct signature *found = NULL;
         if (identify(*top, name, &found) < 0)

@@ -1,8 +1,8 @@
-#include "changing.h"
-#include "reading.h"
-#include "replacing.h"
-#include "report.h"
-#include "sizing.h"
+#include "common/key_input.h"
+#include "common/save.h"
+#include "common/sizing.h"
+#include "common/update.h"
+#include "terminal/report.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -110,7 +110,7 @@ static const char *find_rival(const chunk *start, trial header) {
     return rival.matches ? rival.row.data : NULL;
 }
 
-static const char *find_by_name(table_layout *layout, const char *name, chunk *start, bool ended) {
+static const char *find_by_name(table_format *format, const char *name, chunk *start, bool ended) {
     trial wanted = {.name = slice_trim((bg_key){name, strlen(name)})};
     trial header = find_header(start->text, start->terminator, wanted, &ended);
     wanted.any_case = true;
@@ -133,16 +133,16 @@ static const char *find_by_name(table_layout *layout, const char *name, chunk *s
     else if (header.matches > 1)
         chunk_fail(start, header.row.data, "%zu columns are named '%s'; give a number instead",
                    header.matches, name);
-    else if (!buffer_append(&layout->header, names.data, names.size))
+    else if (!buffer_append(&format->header, names.data, names.size))
         chunk_fail(start, NULL, NO_MEMORY);
     if (start->failure[0])
         return NULL;
     for (bg_key rest = start->text; rest.data <= header.row.data;
          rest = after_line(rest, start->terminator))
-        layout->commented |= is_comment(rest);
-    layout->style = style_of(header.row, (char)(header.cells > 1 ? header.separator : '\0'));
-    layout->column = header.column;
-    layout->width = header.cells;
+        format->commented |= is_comment(rest);
+    format->style = style_of(header.row, (char)(header.cells > 1 ? header.separator : '\0'));
+    format->column = header.column;
+    format->width = header.cells;
     start->batch.header = header.row;
     return slice_end(header.row);
 }
@@ -172,12 +172,12 @@ static char guess_separator(bg_key text, char terminator) {
     return best;
 }
 
-static const char *find_by_number(table_layout *layout, const char *number, chunk *start) {
+static const char *find_by_number(table_format *format, const char *number, chunk *start) {
     bg_key rest = start->text;
     for (; rest.size; rest = after_line(rest, start->terminator)) {
         bg_key line = without_ending(slice_without_bom(first_line(rest, start->terminator)));
         bool excel_hint = line.size == strlen("sep=;") && slice_starts_with(line, "sep=");
-        layout->commented |= is_comment(rest);
+        format->commented |= is_comment(rest);
         if (line.size && !excel_hint && !is_comment(rest))
             break;
     }
@@ -186,15 +186,15 @@ static const char *find_by_number(table_layout *layout, const char *number, chun
             chunk_fail(start, NULL, "the first MiB holds no row");
         return NULL;
     }
-    layout->style =
+    format->style =
         style_of(first_line(rest, start->terminator), guess_separator(rest, start->terminator));
-    layout->column = strtoul(number, NULL, 10) - 1;
+    format->column = strtoul(number, NULL, 10) - 1;
     return rest.data;
 }
 
-const char *table_find_layout(table_layout *layout, const char *column, chunk *start, bool ended) {
+const char *table_find_format(table_format *format, const char *column, chunk *start, bool ended) {
     if (strspn(column, "0123456789") == strlen(column))
-        return find_by_number(layout, column, start);
+        return find_by_number(format, column, start);
     bool empty = without_ending(slice_without_bom(start->text)).size == 0;
-    return empty && ended ? NULL : find_by_name(layout, column, start, ended);
+    return empty && ended ? NULL : find_by_name(format, column, start, ended);
 }

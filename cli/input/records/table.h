@@ -1,16 +1,16 @@
 /* CSV, TSV and semicolon files: finding the header, and taking one column. */
 #pragma once
 
-#include "chunk.h"
+#include "input/chunk.h"
 #include "row.h"
 
-typedef struct table_layout {
+typedef struct table_format {
     row_style style;
     size_t column;  /* from 0 */
     size_t width;   /* cells in the header, or 0 if there is none */
     bool commented; /* the file opens with # lines, so later ones are comments too */
     buffer header;  /* without mark or ending */
-} table_layout;
+} table_format;
 
 /* Picks the wanted cell from rows. */
 typedef struct column_reader {
@@ -23,7 +23,7 @@ typedef struct column_reader {
 
 typedef struct table {
     bool found;
-    table_layout layout;
+    table_format format;
     column_reader reader; /* keeps its place in a row that has not ended */
 } table;
 
@@ -36,6 +36,6 @@ void table_split(const table *self, const input_options *options, chunk *into);
 
 void table_free(table *self);
 
-/* Works the layout out from the chunk's text, and gives the chunk its header. Returns where the
+/* Works the format out from the chunk's text, and gives the chunk its header. Returns where the
  * rows start, or NULL if it needs more text or has failed the chunk. */
-const char *table_find_layout(table_layout *layout, const char *column, chunk *start, bool ended);
+const char *table_find_format(table_format *format, const char *column, chunk *start, bool ended);

@@ -1,7 +1,7 @@
 /* The syntax of published lists: hosts files and Adblock rules, and HASH:count lines. */
 #pragma once
 
-#include "chunk.h"
+#include "input/chunk.h"
 
 /* Have I Been Pwned serves a file for each five leading hex digits, and leaves those out of it. */
 enum { RANGE_DIGITS = 5, RANGE_COUNT = 1 << 20 };

@@ -1,7 +1,7 @@
-#include "replacing.h"
+#include "save.h"
 
-#include "progress.h"
-#include "report.h"
+#include "terminal/progress.h"
+#include "terminal/report.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
-#include "capacity.h"
-#include "command.h"
-#include "filter_file.h"
-#include "replacing.h"
-#include "report.h"
+#include "common/capacity.h"
+#include "common/command.h"
+#include "common/filter_file.h"
+#include "common/save.h"
+#include "terminal/report.h"
 
 #include <stdlib.h>
 

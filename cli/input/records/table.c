@@ -14,9 +14,9 @@ static void keep_wanted_cell(void *context, size_t index, bg_key cell) {
     }
 }
 
-static void start_reader(column_reader *self, const table_layout *layout) {
-    *self = (column_reader){.column = layout->column};
-    row_reader_init(&self->rows, layout->style, keep_wanted_cell, self);
+static void start_reader(column_reader *self, const table_format *format) {
+    *self = (column_reader){.column = format->column};
+    row_reader_init(&self->rows, format->style, keep_wanted_cell, self);
 }
 
 static void free_reader(column_reader *self) {
@@ -26,23 +26,23 @@ static void free_reader(column_reader *self) {
 
 void table_free(table *self) {
     free_reader(&self->reader);
-    buffer_free(&self->layout.header);
+    buffer_free(&self->format.header);
 }
 
-static bool add_row(chunk *into, const table_layout *layout, const column_reader *reader,
+static bool add_row(chunk *into, const table_format *format, const column_reader *reader,
                     bg_key row, bool keep_empty) {
     bg_key content = without_ending(slice_without_bom(row));
-    if (layout->width > 1 && slice_equals(content, slice_of(&layout->header)))
+    if (format->width > 1 && slice_equals(content, slice_of(&format->header)))
         return true; /* files that were joined repeat it */
     bool blank = reader->filled == 0 || slice_trim(content).size == 0;
-    if (reader->rows.cells <= layout->column && !blank)
-        return chunk_fail(into, row.data, "the row has no column %zu, only %zu", layout->column + 1,
+    if (reader->rows.cells <= format->column && !blank)
+        return chunk_fail(into, row.data, "the row has no column %zu, only %zu", format->column + 1,
                           reader->rows.cells);
-    if (layout->width && reader->filled > layout->width && !blank)
+    if (format->width && reader->filled > format->width && !blank)
         return chunk_fail(into, row.data,
                           "the row has %zu cells and the header only %zu, so the column is in "
                           "doubt; put a cell that holds the separator in quotes",
-                          reader->filled, layout->width);
+                          reader->filled, format->width);
     size_t start = into->values.size;
     if (!blank && !buffer_append(&into->values, reader->value.data, reader->value.size))
         return chunk_fail(into, NULL, NO_MEMORY);
@@ -51,9 +51,9 @@ static bool add_row(chunk *into, const table_layout *layout, const column_reader
 }
 
 /* Passes over the row at the start of `rest`. False if it has not ended, or has failed. */
-static bool read_row(chunk *into, const table_layout *layout, column_reader *reader, bg_key *rest,
+static bool read_row(chunk *into, const table_format *format, column_reader *reader, bg_key *rest,
                      bool keep_empty) {
-    if (layout->commented && is_comment(*rest)) {
+    if (format->commented && is_comment(*rest)) {
         *rest = slice_after(*rest, first_line(*rest, into->terminator).size);
         return true;
     }
@@ -67,21 +67,21 @@ static bool read_row(chunk *into, const table_layout *layout, column_reader *rea
         return chunk_fail(into, row.data,
                           "a quoted cell does not end at its closing quote; write a quote inside "
                           "one as \"\"");
-    if (status == ROW_OPEN || !add_row(into, layout, reader, row, keep_empty))
+    if (status == ROW_OPEN || !add_row(into, format, reader, row, keep_empty))
         return false;
     *rest = slice_after(*rest, row.size);
     return true;
 }
 
 /* Reads from `start` on, and shortens the text to what it has read. */
-static void read_rows(chunk *into, const table_layout *layout, column_reader *reader,
+static void read_rows(chunk *into, const table_format *format, column_reader *reader,
                       const char *start, bool keep_empty) {
     bg_key rest = slice_between(start, slice_end(into->text));
     /* No value is longer than its row, so the buffer never moves. */
     if (!buffer_reserve(&into->values, rest.size))
         chunk_fail(into, NULL, NO_MEMORY);
     else
-        while (rest.size && read_row(into, layout, reader, &rest, keep_empty))
+        while (rest.size && read_row(into, format, reader, &rest, keep_empty))
             ;
     into->text = slice_between(into->text.data, rest.data);
     into->lines = chunk_count_lines(into, rest.data);
@@ -91,24 +91,24 @@ static void read_rows(chunk *into, const table_layout *layout, column_reader *re
 void table_cut(table *self, const input_options *options, chunk *into, bool ended) {
     const char *start = into->text.data, *end = slice_end(into->text);
     if (!self->found) {
-        start = table_find_layout(&self->layout, options->column, into, ended);
+        start = table_find_format(&self->format, options->column, into, ended);
         if (!start) {
             into->text.size = 0;
             return;
         }
-        start_reader(&self->reader, &self->layout);
+        start_reader(&self->reader, &self->format);
         self->found = true;
     } else if (self->reader.rows.size == 0 && !memchr(start, '"', into->text.size)) {
         return;
     }
-    read_rows(into, &self->layout, &self->reader, start, options->keep_empty);
+    read_rows(into, &self->format, &self->reader, start, options->keep_empty);
     if (ended && slice_end(into->text) < end && !into->failure[0])
         chunk_fail(into, slice_end(into->text), "a quote is never closed");
 }
 
 void table_split(const table *self, const input_options *options, chunk *into) {
     column_reader reader;
-    start_reader(&reader, &self->layout);
-    read_rows(into, &self->layout, &reader, into->text.data, options->keep_empty);
+    start_reader(&reader, &self->format);
+    read_rows(into, &self->format, &reader, into->text.data, options->keep_empty);
     free_reader(&reader);
 }

@@ -1,7 +1,7 @@
-#include "reading.h"
+#include "key_input.h"
 
-#include "output.h"
-#include "progress.h"
+#include "terminal/output.h"
+#include "terminal/progress.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
-#include "changing.h"
-#include "filter_file.h"
-#include "reading.h"
+#include "common/filter_file.h"
+#include "common/key_input.h"
+#include "common/update.h"
 
 #include <stdlib.h>
 

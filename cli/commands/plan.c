@@ -1,8 +1,8 @@
-#include "command.h"
-#include "describing.h"
-#include "json.h"
-#include "output.h"
-#include "sizing.h"
+#include "common/command.h"
+#include "common/description.h"
+#include "common/sizing.h"
+#include "terminal/json.h"
+#include "terminal/output.h"
 
 #include <stdlib.h>
 #include <string.h>

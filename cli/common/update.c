@@ -1,28 +1,28 @@
 /* Workers hash their batches at once, and then take turns to apply them in the input's order. So
  * every kind comes out the same with any number of threads. */
-#include "changing.h"
+#include "update.h"
 
 #include "capacity.h"
 #include "filter_file.h"
 #include "input/buffer.h"
-#include "progress.h"
-#include "reading.h"
-#include "replacing.h"
-#include "report.h"
+#include "key_input.h"
+#include "save.h"
+#include "terminal/progress.h"
+#include "terminal/report.h"
 
 #include <stdio.h>
 
 enum { INSPECTED_KEYS = 1000 };
 
-typedef struct changing {
+typedef struct update_state {
     change wanted;
     bool hashes_ahead; /* some other systems' filters take only whole keys */
     capacity_guard guard;
     size_t keys_to_inspect;
-} changing;
+} update_state;
 
 static bool hash_batch(void *context, input_batch *batch) {
-    const changing *state = context;
+    const update_state *state = context;
     const bg_filter *filter = state->wanted.filter;
     while (batch->count && bg_hash_many(filter, batch->keys, batch->count, batch->scratch))
         reject_failed_key(batch); /* the keys before it still need their hashes */
@@ -37,7 +37,7 @@ static bool reject_change(input_batch *batch) {
     return input_reject(batch, error->key_index, reason);
 }
 
-static bg_status apply(changing *state, const input_batch *batch) {
+static bg_status apply(update_state *state, const input_batch *batch) {
     const change *wanted = &state->wanted;
     bg_hash *hashes = batch->scratch;
     if (!state->hashes_ahead)
@@ -51,7 +51,7 @@ static bg_status apply(changing *state, const input_batch *batch) {
 }
 
 /* Whole lines of a blocklist are fair keys, as for finding its new lines, so this is no error. */
-static void point_out_blocklist(changing *state, const input_batch *batch) {
+static void point_out_blocklist(update_state *state, const input_batch *batch) {
     static const char *const starts[] = {"0.0.0.0 ", "0.0.0.0\t", "127.0.0.1 localhost",
                                          "127.0.0.1\tlocalhost", "||"};
     for (size_t i = 0; i < batch->count && state->keys_to_inspect; i++, state->keys_to_inspect--) {
@@ -75,9 +75,10 @@ static bool apply_batch(void *context, input_batch *batch) {
 }
 
 void apply_input(change wanted, arguments inputs) {
-    changing state = {wanted, .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK,
-                      .guard = guard_capacity(wanted.filter, wanted.path),
-                      .keys_to_inspect = wanted.has_default_keys ? INSPECTED_KEYS : 0};
+    update_state state = {wanted,
+                          .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK,
+                          .guard = guard_capacity(wanted.filter, wanted.path),
+                          .keys_to_inspect = wanted.has_default_keys ? INSPECTED_KEYS : 0};
     must(apply(&state, &(input_batch){0}), wanted.path); /* the kind may lack the operation */
 
     input_options options = inputs_from(inputs);

@@ -1,7 +1,7 @@
-#include "describing.h"
+#include "description.h"
 
-#include "json.h"
-#include "output.h"
+#include "terminal/json.h"
+#include "terminal/output.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-#include "asking.h"
+#include "lookup.h"
 
-#include "report.h"
+#include "terminal/report.h"
 
 #include <errno.h>
 #include <stdalign.h>
