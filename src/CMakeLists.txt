@@ -8,6 +8,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c core/*.c formats/*.c keys/*.
 add_library(bloomgate_objects OBJECT ${sources} kernels/choose.c kernels/portable.c)
 target_include_directories(bloomgate_objects PRIVATE . ../include ../modules)
 target_include_directories(bloomgate_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+# A project that embeds this one and names no build type would get kernels 20 times slower.
+target_compile_options(bloomgate_objects PRIVATE $<$<CONFIG:>:-O3>)
 # Fused multiplies would let two CPUs plan different sizes for the same options.
 target_compile_options(bloomgate_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
 # GCC would copy small structs as vectors, which must wait for the stores that wrote them.

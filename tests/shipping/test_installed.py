@@ -1,7 +1,9 @@
 """The library as other projects get it: installed, or fetched from git."""
 
+import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -100,6 +102,17 @@ def test_find_package(prefix, tmp_path):
     build_outside(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert_works(tmp_path / "shared", shared=True)
     assert_works(tmp_path / "static", shared=False)
+
+
+@pytest.mark.parametrize("build_type, optimised", [("", True), ("Debug", False)])
+def test_a_project_with_no_build_type_gets_optimised_kernels(tmp_path, build_type, optimised):
+    fetched = [f"-DURL={ROOT.as_uri()}", f"-DFETCHCONTENT_SOURCE_DIR_BLOOMGATE={ROOT}"]
+    options = [f"-DCMAKE_BUILD_TYPE={build_type}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+    run("cmake", "-S", OUTSIDE, "-B", tmp_path, "-DCOMMIT=HEAD", *fetched, *options)
+    commands = json.loads((tmp_path / "compile_commands.json").read_text())
+    with_o3 = {Path(each["file"]).name: "-O3" in each["command"].split() for each in commands}
+    assert with_o3["portable.c"] == optimised
+    assert not with_o3["main.c"]
 
 
 def test_a_git_url_with_and_without_the_blocklist_keys(tmp_path):
