@@ -7,10 +7,10 @@ enum { BG_MAX_LOOKUP_KEYS = 128 };
 
 struct bg_key_type {
     const char *name;
-    double default_rate;    /* 0 for the library's */
-    unsigned lookup_keys;   /* the keys a lookup is sized to try; 0 means 1 */
+    double default_rate;    /* false positive rate if none is given; 0 means 0.01 */
+    unsigned lookup_keys;   /* how many keys a typical lookup tries, for sizing; 0 means 1 */
     unsigned integer_width; /* 4 or 8 if its keys are integers */
-    bool folds_text;        /* it trims and lower-cases, as no other system does */
+    bool folds_text;        /* it trims and lower-cases, which foreign formats cannot record */
 
     /* Calls `found` once for an add. For a lookup, calls it for each key to try, at most
      * BG_MAX_LOOKUP_KEYS times. A key that does not fit is BG_BAD_KEY, before any call. An integer

@@ -1,10 +1,11 @@
-/* `int32`, `int64` and `hex`: text that spells a value. */
+/* `int32`, `int64` and `hex`: keys written as decimal or hex text, and hashed as their value. */
 #include "keys/hex.h"
 #include "keys/key_type.h"
 #include "keys/scratch.h"
 #include "keys/slice.h"
 
-/* False unless the next eight bytes are digits. Neighbours join into pairs, fours and the whole. */
+/* Parses eight decimal digits within one 64-bit word, by combining adjacent digits into numbers of
+ * two, four and then eight digits. False if any byte is not a digit. */
 static bool read_8_digits(bg_key text, uint64_t *value) {
     const uint64_t each_byte = UINT64_MAX / 255;
     uint64_t digits = bg_load64(text.data) ^ each_byte * '0';
@@ -27,12 +28,13 @@ static bg_status parse_integer(bg_key text, unsigned width, uint64_t *value) {
     }
     for (uint64_t eight = 0; text.size > 0; text = bg_from(text, 8)) {
         valid &= read_8_digits(text, &eight);
-        overflow |= __builtin_mul_overflow(magnitude, 100000000, &magnitude);
-        overflow |= __builtin_add_overflow(magnitude, eight, &magnitude);
+        overflow |= magnitude > UINT64_MAX / 100000000;
+        magnitude = magnitude * 100000000 + eight;
+        overflow |= magnitude < eight;
     }
     if (!valid)
         return bg_fail(BG_BAD_KEY, "not a decimal integer");
-    /* The integer calls take unsigned values, so int64 does too. */
+    /* int64 also accepts values up to UINT64_MAX, because bg_add_u64 does. */
     uint64_t most = width == 4 ? INT32_MAX : UINT64_MAX;
     uint64_t most_negative = UINT64_C(1) << (8 * width - 1);
     if (overflow || magnitude > (negative ? most_negative : most))

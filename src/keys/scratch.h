@@ -1,4 +1,4 @@
-/* Room to rewrite one key: on the stack, unless the key is long. */
+/* A temporary buffer for one rewritten key: on the stack, or allocated if the key is long. */
 #pragma once
 
 #include "core/memory.h"

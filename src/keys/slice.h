@@ -1,4 +1,4 @@
-/* Cutting up text without copying it. Nothing here depends on the locale. */
+/* Slices of text, which point into the original bytes. Nothing here depends on the locale. */
 #pragma once
 
 #include "core/bits.h"
@@ -25,7 +25,7 @@ static inline bg_key bg_trim(bg_key text) {
     return text;
 }
 
-/* Where the byte first stands, or the size. */
+/* The index of the first such byte, or text.size if there is none. */
 static inline size_t bg_find_byte(bg_key text, uint8_t byte) {
     const uint8_t *at = text.size > 0 ? memchr(text.data, byte, text.size) : NULL;
     return at ? (size_t)(at - (const uint8_t *)text.data) : text.size;
@@ -35,14 +35,14 @@ static inline bool bg_has_byte(bg_key text, uint8_t byte) {
     return bg_find_byte(text, byte) < text.size;
 }
 
-/* Where any of the bytes first stands, or the size. */
+/* The index of the first byte that is in `bytes`, or text.size if there is none. */
 static inline size_t bg_find_any(bg_key text, const char *bytes) {
     for (; *bytes; bytes++)
         text.size = bg_find_byte(text, (uint8_t)*bytes);
     return text.size;
 }
 
-/* `prefix` is in lower case, and matches either. */
+/* Ignores ASCII case in `text`; `prefix` must be in lower case. */
 static inline bool bg_starts_with(bg_key text, const char *prefix) {
     for (size_t i = 0; prefix[i]; i++)
         if (i == text.size || bg_lower(bg_byte(text, i)) != (uint8_t)prefix[i])

@@ -1,4 +1,4 @@
-/* `text` and `utf16`. */
+/* `text` keys are trimmed and lower-cased. `utf16` keys are converted from UTF-8 to UTF-16LE. */
 #include "keys/key_type.h"
 #include "keys/scratch.h"
 #include "keys/slice.h"
@@ -47,7 +47,7 @@ static uint8_t *put_unit(uint8_t *out, int32_t unit) {
     return out + 2;
 }
 
-/* Returns the end of the output, or NULL. */
+/* Returns the end of the output, or NULL if the text is not valid UTF-8. */
 static uint8_t *to_utf16(bg_key text, uint8_t *restrict out) {
     if (bg_is_ascii(text)) {
         for (size_t i = 0; i < text.size; i++)
@@ -71,7 +71,7 @@ static bg_status prepare_utf16(const bg_filter *filter, bg_key key, bool for_loo
                                bg_key_callback *found, void *context) {
     (void)for_lookup;
     bg_scratch scratch;
-    BG_TRY(bg_take_scratch(filter, 2 * key.size, &scratch));
+    BG_TRY(bg_take_scratch(filter, key.size > SIZE_MAX / 2 ? SIZE_MAX : 2 * key.size, &scratch));
     const uint8_t *end = to_utf16(key, scratch.bytes);
     if (end)
         found(context, (bg_key){scratch.bytes, (size_t)(end - scratch.bytes)});
