@@ -375,6 +375,18 @@ BG_API uint64_t bg_file_size(const bg_filter *filter);
 BG_API BG_MUST_CHECK bg_status bg_export(const bg_filter *filter, uint64_t offset, void *bytes,
                                          size_t size);
 
+/* ---- Threads for the caller's own work ------------------------------------------------------ */
+
+/* The cores that this process may use: at least 1. */
+BG_API unsigned bg_core_count(void);
+
+typedef bg_status bg_task(void *context, unsigned part);
+
+/* Runs task(context, part) for each of up to 64 parts, and waits. Part 0 runs on this thread and
+ * the others on new ones; a part that gets no thread runs here afterwards. Returns the status of
+ * the first part that failed, with that part's bg_last_error. */
+BG_API bg_status bg_run_parts(bg_task *task, void *context, unsigned parts);
+
 /* ---- For storage engines --------------------------------------------------------------------
  *
  * A `bloom` filter in the caller's own bytes, with no header, checksum or allocation. Store `shape`

@@ -4,7 +4,7 @@ if(NOT XXHASH_INCLUDE_DIR)
   message(FATAL_ERROR "bloomgate needs xxhash.h: install libxxhash-dev (Debian) or xxhash-devel")
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c core/*.c formats/*.c keys/*.c kinds/*.c probe/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS api/*.c core/*.c formats/*.c keys/*.c kinds/*.c os/posix/*.c probe/*.c)
 add_library(bloomgate_objects OBJECT ${sources} kernels/choose.c kernels/portable.c)
 target_include_directories(bloomgate_objects PRIVATE . ../include ../modules)
 target_include_directories(bloomgate_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

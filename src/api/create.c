@@ -5,8 +5,7 @@
 #include "formats/format.h"
 #include "keys/key_type.h"
 #include "kinds/collector/collector.h"
-
-#include <sys/random.h>
+#include "os/system.h"
 
 static const bg_options default_options;
 
@@ -38,7 +37,7 @@ static bg_status describe_wanted(bg_filter *filter, const bg_options *options) {
 
     filter->subdomains = options->subdomains;
     filter->seed = options->seed;
-    if (options->random_seed && getentropy(&filter->seed, sizeof filter->seed) != 0)
+    if (options->random_seed && !bg_os_random(&filter->seed, sizeof filter->seed))
         return bg_fail_system("get", "a random seed");
     return BG_OK;
 }

@@ -5,36 +5,22 @@
 #include "keys/key_type.h"
 #include "kinds/collector/collector.h"
 #include "kinds/kind.h"
+#include "os/files.h"
+#include "os/system.h"
 #include "probe/direct.h"
-
-#include <sched.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
 const char *bg_version(void) { return BG_VERSION; }
 
 static uint64_t system_clock(void *context) {
     (void)context;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
-static unsigned usable_cores(void) {
-#ifdef __linux__
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        return (unsigned)CPU_COUNT(&cores);
-#endif
-    return (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
+    return bg_os_time();
 }
 
 bg_status bg_filter_new(const bg_options *options, bg_filter **filter) {
     if (!options->allocator.allocate != !options->allocator.release)
         return bg_fail(BG_INVALID, "an allocator needs both allocate and release");
 
-    unsigned threads = options->threads == BG_ALL_CORES ? usable_cores() : options->threads;
+    unsigned threads = options->threads == BG_ALL_CORES ? bg_core_count() : options->threads;
     bg_runtime runtime = {
         .threads = (unsigned)bg_max(1, bg_min(threads, BG_MAX_THREADS)),
         .concurrent = options->concurrent,
@@ -59,13 +45,15 @@ static bg_status make_lock(bg_filter *filter) {
     filter->lock = bg_allocate(&filter->runtime, sizeof *filter->lock);
     if (!filter->lock)
         return BG_NO_MEMORY;
-        /* glibc's default would let a stream of lookups hold off every add. */
-#ifdef PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
-    *filter->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-#else
-    *filter->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-#endif
+    bg_rwlock_init(filter->lock);
     return BG_OK;
+}
+
+static void free_lock(bg_filter *filter) {
+    if (filter->lock)
+        bg_rwlock_destroy(filter->lock);
+    bg_release(&filter->runtime, filter->lock);
+    filter->lock = NULL;
 }
 
 static bg_status make_shareable(bg_filter *filter) {
@@ -82,8 +70,7 @@ static bg_status make_shareable(bg_filter *filter) {
     }
     if (filter->collector || !filter->kind->guards_itself)
         return filter->lock ? BG_OK : make_lock(filter);
-    bg_release(&filter->runtime, filter->lock);
-    filter->lock = NULL;
+    free_lock(filter);
     return BG_OK;
 }
 
@@ -110,7 +97,7 @@ bg_status bg_check_finished(const bg_filter *filter) {
 
 static void release_file(bg_filter *filter) {
     if (filter->mapping.size)
-        munmap((void *)filter->mapping.data, filter->mapping.size);
+        bg_os_unmap(filter->mapping.data, filter->mapping.size);
     bg_release(&filter->runtime, filter->file_allocation);
     filter->mapping = (bg_key){0};
     filter->file_allocation = NULL;
@@ -147,7 +134,7 @@ static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
         BG_TRY(bg_borrow_table(copy, filter->tables[i].shape, filter->tables[i].data));
     BG_TRY(bg_filter_own(copy));
     copy->holds = filter->holds; /* last, since a racing add records its form before its key */
-    return bg_filter_ready(copy);
+    return BG_OK;
 }
 
 bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
@@ -157,7 +144,7 @@ bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
     bg_begin_reading(filter);
     bg_status status = made ? copy_into(made, filter) : BG_NO_MEMORY;
     bg_end_reading(filter);
-    return bg_filter_deliver(made, status, copy);
+    return bg_filter_deliver(made, status == BG_OK ? bg_filter_ready(made) : status, copy);
 }
 
 bg_status bg_clear(bg_filter *filter) {
@@ -187,7 +174,7 @@ void bg_free(bg_filter *filter) {
     bg_collector_free(filter->collector);
     bg_release(&runtime, filter->wanted);
     bg_release(&runtime, filter->tables);
-    bg_release(&runtime, filter->lock);
+    free_lock(filter);
     bg_release(&runtime, filter->line_locks);
     bg_release(&runtime, filter->tail_allocation);
     bg_release(&runtime, filter);

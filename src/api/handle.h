@@ -18,12 +18,12 @@ bg_status bg_check_finished(const bg_filter *filter);
 /* Holds off other threads' changes, in a concurrent filter that has a lock. These do not nest. */
 static inline void bg_begin_reading(const bg_filter *filter) {
     if (filter->lock)
-        pthread_rwlock_rdlock(filter->lock);
+        bg_rwlock_lock(filter->lock, false);
 }
 
 static inline void bg_end_reading(const bg_filter *filter) {
     if (filter->lock)
-        pthread_rwlock_unlock(filter->lock);
+        bg_rwlock_unlock(filter->lock, false);
 }
 
 /* Gives the filter its own copy of any bytes that it borrows. */

@@ -1,14 +1,8 @@
 /* The one loader, behind files, mappings and buffers. */
 #include "api/handle.h"
-#include "core/io.h"
 #include "core/memory.h"
 #include "formats/format.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "os/files.h"
 
 typedef enum ownership { COPY, VIEW, ADOPT } ownership;
 
@@ -55,22 +49,20 @@ bg_status bg_adopt(void *bytes, size_t size, const bg_options *options, bg_filte
 /* ---- Files ---- */
 
 /* `source` has the file's size, and no bytes yet. */
-typedef bg_status file_reader(bg_filter *filter, int file, bg_source source);
+typedef bg_status file_reader(bg_filter *filter, const bg_file *file, bg_source source);
 
-static bg_status map_file(bg_filter *filter, int file, bg_source source) {
-    if (source.size)
-        source.bytes = mmap(NULL, source.size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (source.bytes == MAP_FAILED)
+static bg_status map_file(bg_filter *filter, const bg_file *file, bg_source source) {
+    if (source.size && !(source.bytes = bg_os_map(file, source.size, false)))
         return bg_fail_system("map", source.path);
     filter->mapping = (bg_key){source.bytes, source.size};
     return parse(filter, source, VIEW);
 }
 
 /* Refuses a large file that cannot be used, before it is read. */
-static bg_status screen_file(bg_filter *filter, int file, bg_source source) {
+static bg_status screen_file(bg_filter *filter, const bg_file *file, bg_source source) {
     uint8_t start[BG_RECOGNISED_BYTES];
     source.bytes = start;
-    if (!bg_read_at(file, 0, start, bg_min(source.size, sizeof start)))
+    if (!bg_os_read(file, 0, start, bg_min(source.size, sizeof start)))
         return bg_fail_system("read", source.path);
     BG_TRY(bg_choose_format(&source, &filter->format));
     uint64_t most_bookkeeping = source.size / 1024 + (8 << 20); /* headers and checksums */
@@ -78,31 +70,29 @@ static bg_status screen_file(bg_filter *filter, int file, bg_source source) {
                                           : BG_OK;
 }
 
-static bg_status read_file(bg_filter *filter, int file, bg_source source) {
+static bg_status read_file(bg_filter *filter, const bg_file *file, bg_source source) {
     BG_TRY(screen_file(filter, file, source));
     uint8_t *bytes = bg_allocate_lines(&filter->runtime, source.size, &filter->file_allocation);
     if (!bytes)
         return BG_NO_MEMORY;
-    if (!bg_read_at(file, 0, bytes, source.size))
+    if (!bg_os_read(file, 0, bytes, source.size))
         return bg_fail_system("read", source.path);
     source.bytes = bytes;
     return parse(filter, source, ADOPT);
 }
 
-static bg_status use_file(bg_filter *filter, int file, bg_source source, file_reader *reader) {
-    struct stat before, after;
-    if (fstat(file, &before) != 0)
+static bg_status use_file(bg_filter *filter, const bg_file *file, bg_source source,
+                          file_reader *reader) {
+    bg_file_facts before, after;
+    if (!bg_os_file_facts(file, &before))
         return bg_fail_system("open", source.path);
-    if (!S_ISREG(before.st_mode)) {
-        errno = S_ISDIR(before.st_mode) ? EISDIR : ESPIPE;
-        return bg_fail_system("open", source.path);
-    }
-    source.size = (size_t)before.st_size;
+    if (before.size > SIZE_MAX / 2)
+        return bg_fail(BG_NO_MEMORY, "the filter is too large for a 32-bit system");
+    source.size = (size_t)before.size;
     bg_status status = reader(filter, file, source);
 
     /* Foreign formats have no checksum that would show half of one file and half of another. */
-    if (fstat(file, &after) == 0 &&
-        memcmp(&before.st_mtim, &after.st_mtim, sizeof after.st_mtim) != 0)
+    if (bg_os_file_facts(file, &after) && after.written != before.written)
         return bg_fail(BG_DAMAGED, "the file was written to while it was read");
     return status;
 }
@@ -110,16 +100,15 @@ static bg_status use_file(bg_filter *filter, int file, bg_source source, file_re
 static bg_status from_file(const char *path, const bg_options *options, file_reader *reader,
                            bg_filter **result) {
     *result = NULL;
-    /* Without O_NONBLOCK, a named pipe would hang here rather than be refused. */
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
+    bg_file file;
+    if (!bg_os_open(path, BG_FILE_READ, &file))
         return bg_fail_system("open", path);
     bg_source source = {.path = path, .options = or_defaults(options)};
     bg_filter *filter = NULL;
     bg_status status = bg_filter_new(source.options, &filter);
     if (status == BG_OK)
-        status = use_file(filter, file, source, reader);
-    close(file);
+        status = use_file(filter, &file, source, reader);
+    bg_os_close(&file);
     return bg_filter_deliver(filter, status, result);
 }
 

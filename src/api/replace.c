@@ -1,104 +1,117 @@
-/* The new contents go to a draft beside the file, which is then renamed over it. A file's draft
- * always has the same name and is locked while in use, so the next save clears what a crash left.
- */
+/* The new contents go to a draft beside the file, which is then renamed over it.
+ *
+ * Where the system allows, the draft has no name until it is whole, so a crash leaves nothing. A
+ * draft's name follows from the file's, and a draft in use is locked, so the next save finds and
+ * removes any that a crash did leave. */
 #include "api/replace.h"
 
 #include "kernels/kernel.h"
+#include "os/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-static void close_keeping_errno(int file) {
-    int code = errno;
-    close(file);
-    errno = code;
+enum { MOST_DRAFTS = 1000, FOR_LOCKING = BG_FILE_WRITE | BG_FILE_CLOSE_ON_FORK };
+
+typedef struct draft {
+    char target[BG_MAX_PATH], folder[BG_MAX_PATH], path[BG_MAX_PATH + 64];
+    const char *target_name;
+    bg_file file;
+    bool is_named;
+    unsigned deferred_signals; /* while it has a name */
+} draft;
+
+static bool is_at(const bg_file *file, const char *path) {
+    bg_file_facts held, named;
+    return bg_os_file_facts(file, &held) && bg_os_path_facts(path, &named) &&
+           bg_same_file(&held, &named);
 }
 
-static bool still_named(int folder, const char *name, int file) {
-    struct stat named, held;
-    return fstatat(folder, name, &named, AT_SYMLINK_NOFOLLOW) == 0 && fstat(file, &held) == 0 &&
-           named.st_ino == held.st_ino;
+static void remove_if_abandoned(const char *path) {
+    bg_file file;
+    if (bg_os_open(path, FOR_LOCKING, &file) && bg_os_lock(&file, BG_WRITER_LOCK, 0) &&
+        is_at(&file, path))
+        bg_os_remove(path);
+    bg_os_close(&file);
 }
 
-/* Returns a new, locked draft, or -1. */
-static int open_draft(int folder, const char *name, mode_t mode) {
-    for (;;) {
-        int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        bool ours = file >= 0;
-        if (!ours && errno != EEXIST)
-            return -1;
-        if (!ours)
-            file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        if (file < 0 && errno != ENOENT)
-            return -1;
-        if (file < 0)
-            continue;
-
-        bool locked = flock(file, LOCK_EX) == 0;
-        bool failed = !locked && errno != EINTR;
-        if (locked && still_named(folder, name, file)) {
-            if (ours)
-                return file;
-            failed = unlinkat(folder, name, 0) != 0;
-        }
-        close_keeping_errno(file);
-        if (failed)
-            return -1;
-    }
-}
-
-static bool inherit_access(int file, const struct stat *old) {
-    /* Only root can keep another user's ownership; anyone else keeps the group if they may. */
-    bool same_group =
-        fchown(file, old->st_uid, old->st_gid) == 0 || fchown(file, (uid_t)-1, old->st_gid) == 0;
-    return fchmod(file, old->st_mode & (same_group ? 0777 : 0707)) == 0;
-}
-
-static bool replace_in(int folder, const char *name, const struct stat *old,
-                       bg_file_writer *write_contents, const void *context) {
-    char draft[48];
-    snprintf(draft, sizeof draft, ".bloomgate-%016" PRIx64 ".tmp",
-             bg_fastest_kernel()->checksum(name, strlen(name), 0));
-    int file = open_draft(folder, draft, old ? 0600 : 0666);
-    if (file < 0)
+/* EEXIST also if another save took the new file for an abandoned one before it was locked. */
+static bool create_named(draft *self, unsigned flags) {
+    if (!bg_os_open(self->path, FOR_LOCKING | BG_FILE_NEW | flags, &self->file))
         return false;
-
-    bool renamed = (!old || inherit_access(file, old)) && write_contents(context, file) &&
-                   fsync(file) == 0 && renameat(folder, draft, folder, name) == 0;
-    int code = errno;
-    if (!renamed)
-        unlinkat(folder, draft, 0);
-    close(file);
-    errno = code;
-    return renamed && (fsync(folder) == 0 || errno == EINVAL);
+    bool locked = bg_os_lock(&self->file, BG_WRITER_LOCK, 0);
+    if (locked && is_at(&self->file, self->path))
+        return true;
+    if (locked || errno == EAGAIN)
+        errno = EEXIST;
+    bg_os_close(&self->file);
+    return false;
 }
 
-bg_status bg_replace_file(const char *path, bg_file_writer *write_contents, const void *context) {
-    char target[PATH_MAX], parent[PATH_MAX];
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-        return bg_fail(BG_INVALID, "cannot save to %.160s: it is not a regular file", path);
-    if (exists ? !realpath(path, target) || access(target, W_OK) != 0 : errno != ENOENT)
-        return bg_fail_system("save", path);
-    if (!exists)
-        snprintf(target, sizeof target, "%s", path);
+/* Gives the draft the first name that is free, and creates it if it is not yet open. */
+static bool name_draft(draft *self, unsigned flags) {
+    self->deferred_signals |= bg_os_defer_signals();
+    uint64_t hash = bg_fastest_kernel()->checksum(self->target_name, strlen(self->target_name), 0);
+    for (unsigned i = 0; i < MOST_DRAFTS; i++) {
+        (void)snprintf(self->path, sizeof self->path, "%s/.bloomgate-%016" PRIx64 ".tmp",
+                       self->folder, hash + i);
+        remove_if_abandoned(self->path);
+        self->is_named =
+            self->file.is_open ? bg_os_link(&self->file, self->path) : create_named(self, flags);
+        if (self->is_named || errno != EEXIST)
+            break;
+    }
+    return self->is_named;
+}
 
-    memcpy(parent, target, sizeof parent);
-    int folder = open(dirname(parent), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
+static bool open_draft(draft *self, unsigned flags) {
+    if (bg_os_open(self->folder, FOR_LOCKING | BG_FILE_UNNAMED | flags, &self->file))
+        return bg_os_lock(&self->file, BG_WRITER_LOCK, 0);
+    return name_draft(self, flags);
+}
+
+static bool locate(draft *self, const char *path) {
+    if (!bg_os_real_path(path, self->target)) {
+        if (errno != ENOENT)
+            return false;
+        (void)snprintf(self->target, sizeof self->target, "%s", path);
+    }
+    const char *slash = strrchr(self->target, '/');
+    self->target_name = slash ? slash + 1 : self->target;
+    (void)snprintf(self->folder, sizeof self->folder, "%.*s.",
+                   (int)(self->target_name - self->target), self->target);
+    return true;
+}
+
+static bg_status write_draft(draft *self, const char *path, const bg_file *old, unsigned flags,
+                             bg_file_writer *write_contents, void *context) {
+    if (!locate(self, path) || !open_draft(self, old->is_open ? BG_FILE_PRIVATE : flags) ||
+        (old->is_open && !bg_os_copy_access(old, &self->file)))
         return bg_fail_system("save", path);
-    bool replaced =
-        replace_in(folder, basename(target), exists ? &old : NULL, write_contents, context);
-    close_keeping_errno(folder);
-    return replaced ? BG_OK : bg_fail_system("save", path);
+    BG_TRY(write_contents(context, &self->file));
+    if (!bg_os_sync(&self->file) || (!self->is_named && !name_draft(self, 0)) ||
+        !bg_os_rename(self->path, self->target, true))
+        return bg_fail_system("save", path);
+    self->is_named = false;
+    return bg_os_sync_folder(self->folder) ? BG_OK : bg_fail_system("save", path);
+}
+
+bg_status bg_replace_file(const char *path, unsigned flags, bg_file_writer *write_contents,
+                          void *context) {
+    bg_file_facts facts;
+    if (bg_os_path_facts(path, &facts) && !facts.is_regular)
+        return bg_fail(BG_INVALID, "cannot save to %.160s: it is not a regular file", path);
+    bg_file old;
+    if (!bg_os_open(path, BG_FILE_WRITE, &old) && errno != ENOENT)
+        return bg_fail_system("save", path);
+    draft self = {0};
+    bg_status status = write_draft(&self, path, &old, flags, write_contents, context);
+    if (self.is_named)
+        bg_os_remove(self.path);
+    bg_os_close(&self.file);
+    bg_os_close(&old);
+    bg_os_resume_signals(self.deferred_signals);
+    return status;
 }

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "core/error.h"
+#include "os/files.h"
 
-/* Writes the new contents to `file`. Returns false, with errno set, if it cannot. */
-typedef bool bg_file_writer(const void *context, int file);
+/* Writes the new contents to `file`, which is empty. */
+typedef bg_status bg_file_writer(void *context, const bg_file *file);
 
-/* Follows a symbolic link, and keeps the old file's permissions. */
-bg_status bg_replace_file(const char *path, bg_file_writer *write_contents, const void *context);
+/* Follows a symbolic link, and keeps the old file's access. A file that is new gets `flags`:
+ * BG_FILE_PRIVATE or none. A failure, a signal or a crash leaves the old file whole. */
+bg_status bg_replace_file(const char *path, unsigned flags, bg_file_writer *write_contents,
+                          void *context);

@@ -32,12 +32,17 @@ bg_status bg_export(const bg_filter *filter, uint64_t offset, void *bytes, size_
     return BG_OK;
 }
 
-static bool write_filter(const void *context, int file) {
-    const bg_filter *filter = context;
+typedef struct saving {
+    const bg_filter *filter;
+    const char *path;
+} saving;
+
+static bg_status write_filter(void *context, const bg_file *file) {
+    const saving *job = context;
     bg_sink sink = {.end = UINT64_MAX, .file = file};
-    filter->format->write(filter, &sink);
+    job->filter->format->write(job->filter, &sink);
     errno = sink.error;
-    return !sink.error;
+    return sink.error ? bg_fail_system("save", job->path) : BG_OK;
 }
 
 bg_status bg_save(const bg_filter *filter, const char *path) {
@@ -46,7 +51,8 @@ bg_status bg_save(const bg_filter *filter, const char *path) {
     bg_filter *still = NULL;
     if (filter->runtime.concurrent)
         BG_TRY(bg_copy(filter, &still));
-    bg_status status = bg_replace_file(path, write_filter, still ? still : filter);
+    bg_status status =
+        bg_replace_file(path, 0, write_filter, &(saving){still ? still : filter, path});
     bg_free(still);
     return status;
 }

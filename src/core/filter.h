@@ -5,8 +5,7 @@
 #include "core/bits.h"
 #include "core/direct.h"
 #include "core/error.h"
-
-#include <pthread.h>
+#include "os/threads.h"
 
 typedef struct bg_kind bg_kind;
 typedef struct bg_key_type bg_key_type;
@@ -66,7 +65,7 @@ struct bg_filter {
     size_t table_count;
 
     bg_runtime runtime;
-    pthread_rwlock_t *lock;         /* for concurrent kinds that do not guard themselves */
+    bg_rwlock *lock;                /* for concurrent kinds that do not guard themselves */
     uint8_t *line_locks;            /* for a concurrent table of blocks */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */

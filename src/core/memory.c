@@ -1,7 +1,8 @@
 #include "core/memory.h"
 
+#include "os/system.h"
+
 #include <stdlib.h>
-#include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -24,10 +25,8 @@ void *bg_allocate_lines(const bg_runtime *runtime, size_t size, void **allocatio
     if (!memory)
         return NULL;
     memory += -(uintptr_t)memory % alignment;
-#ifdef MADV_HUGEPAGE
     if (huge)
-        madvise(memory, size, MADV_HUGEPAGE);
-#endif
+        bg_os_use_huge_pages(memory, size);
     return memory;
 }
 

@@ -1,7 +1,6 @@
 #include "formats/sink.h"
 
 #include "core/bits.h"
-#include "core/io.h"
 
 #include <errno.h>
 
@@ -19,8 +18,8 @@ void bg_sink_put(bg_sink *sink, const void *bytes, size_t size) {
     uint64_t count = bg_min(sink->position + size, sink->end) - first;
     const uint8_t *wanted = (const uint8_t *)bytes + (first - sink->position);
     if (sink->buffer)
-        memcpy(sink->buffer + (first - sink->start), wanted, count);
-    else if (!sink->error && !bg_write_at(sink->file, first - sink->start, wanted, count))
+        memcpy(sink->buffer + (first - sink->start), wanted, (size_t)count);
+    else if (!sink->error && !bg_os_write(sink->file, first - sink->start, wanted, (size_t)count))
         sink->error = errno;
     sink->position += size;
 }

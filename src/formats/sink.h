@@ -2,14 +2,14 @@
  * count. */
 #pragma once
 
-#include <bloomgate.h>
+#include "os/files.h"
 
 typedef struct bg_sink {
     uint64_t position;
     uint64_t start, end; /* the bytes that are wanted */
     uint8_t *buffer;     /* where they go, or NULL for `file` */
-    int file;
-    int error;
+    const bg_file *file;
+    int error; /* errno of the first write that failed */
 } bg_sink;
 
 void bg_sink_put(bg_sink *sink, const void *bytes, size_t size);

@@ -3,8 +3,7 @@
 #include "kinds/blocks_shared.h"
 
 #include "kernels/blocks/pattern.h"
-
-#include <sched.h>
+#include "os/threads.h"
 
 enum { AHEAD = 32, SPINS = 200 };
 
@@ -28,7 +27,7 @@ BG_INLINE void lock(uint8_t *locks, place at) {
     bg_prefetch_to_write(at.lanes);
     for (unsigned tries = 1; __atomic_exchange_n(&locks[at.lock], 1, __ATOMIC_ACQUIRE); tries++)
         if (tries % SPINS == 0)
-            sched_yield();
+            bg_os_yield();
 }
 
 BG_INLINE void unlock(uint8_t *locks, place at) {

@@ -39,14 +39,14 @@ BG_INLINE bg_status operate(const job *work, bg_hashes keys, size_t start) {
 }
 
 BG_INLINE bg_status run_stage(const job *work, bg_hashes keys, size_t start) {
-    pthread_rwlock_t *lock = work->filter->lock;
+    bg_rwlock *lock = work->filter->lock;
     if (keys.count == 0)
         return BG_OK;
     if (lock)
-        (work->operation >= ADD ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(lock);
+        bg_rwlock_lock(lock, work->operation >= ADD);
     bg_status status = operate(work, keys, start);
     if (lock)
-        pthread_rwlock_unlock(lock);
+        bg_rwlock_unlock(lock, work->operation >= ADD);
     return status == BG_OK ? BG_OK : bg_fail_at(status, start);
 }
 

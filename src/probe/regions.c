@@ -23,19 +23,19 @@ typedef struct job {
     unsigned parts;
     unsigned regions, shift; /* a line is in region line >> shift */
     bucket *buckets;         /* by part, slice and region */
-    pthread_mutex_t locks[MAX_REGIONS];
+    bg_mutex locks[MAX_REGIONS];
 } job;
 
 /* Waits for the region only if the bucket has no room for another stage. */
 static void drain(job *work, bucket *full, unsigned slice, unsigned region, bool must) {
     size_t count = (size_t)(full->end - full->values);
-    pthread_mutex_t *lock = &work->locks[(region + slice * work->regions) % MAX_REGIONS];
+    bg_mutex *lock = &work->locks[(region + slice * work->regions) % MAX_REGIONS];
     if (must || count + BG_STAGE > BUCKET)
-        pthread_mutex_lock(lock);
-    else if (count < BUCKET / 2 || pthread_mutex_trylock(lock) != 0)
+        bg_mutex_lock(lock);
+    else if (count < BUCKET / 2 || !bg_mutex_try_lock(lock))
         return;
     bg_blocks_add_values(work->filter->runtime.kernel, work->blocks, slice, full->values, count);
-    pthread_mutex_unlock(lock);
+    bg_mutex_unlock(lock);
     full->end = full->values;
 }
 
@@ -92,8 +92,10 @@ bool bg_add_in_regions(bg_filter *filter, bg_batch batch, unsigned parts) {
         return false;
 
     for (size_t i = 0; i < MAX_REGIONS; i++)
-        work.locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        bg_mutex_init(&work.locks[i]);
     bg_status status = bg_run_parts(add_part, &work, work.parts);
+    for (size_t i = 0; i < MAX_REGIONS; i++)
+        bg_mutex_destroy(&work.locks[i]);
     bg_release(&filter->runtime, work.buckets);
     return status == BG_OK;
 }

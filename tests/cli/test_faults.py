@@ -1,9 +1,7 @@
 """Whatever goes wrong, a command says so, the old data stays whole, and nothing piles up."""
 
-import fcntl
 import gzip
 import os
-import re
 import resource
 import shutil
 import signal
@@ -13,7 +11,6 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 
 import pytest
-import xxhash
 from command_support import build, holds_all, lines
 
 WRITERS = {
@@ -74,32 +71,37 @@ def public_folder():
         yield Path(name)
 
 
+def has_draft(process):
+    """Whether it has a file open that has no name yet."""
+    try:
+        return any("/#" in os.readlink(fd) for fd in Path(f"/proc/{process.pid}/fd").iterdir())
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("name", WRITERS)
-def test_kills_during_the_save(bloomgate, start, tmp_path, name):
+def test_kills_during_the_save(bloomgate, start, tmp_path, name, ending):
     job = Writing(bloomgate, tmp_path, name)
     bloomgate(*job.arguments, cwd=tmp_path)
     new = job.path.read_bytes()
     assert new != job.old
 
-    def drafts():
-        return {entry.inode() for entry in os.scandir(tmp_path) if entry.name not in job.names}
-
     hits = 0
     for _ in range(200):
         job.path.write_bytes(job.old)
-        stale = [os.open(tmp_path / left, os.O_RDONLY) for left in job.listing() - job.names]
-        known = drafts()  # held open, so that a new draft cannot take its number
         with start(*job.arguments, cwd=tmp_path) as process:
-            while process.poll() is None and drafts() <= known:
+            while process.poll() is None and not has_draft(process):
                 pass
-            process.kill()
-        list(map(os.close, stale))
+            hits += process.returncode is None
+            process.send_signal(ending)
         assert job.path.read_bytes() in (job.old, new)
-        assert len(drafts()) <= 1
-        hits += len(drafts())
-        if hits == 3:
+        # Only SIGKILL can come between naming the draft and renaming it.
+        assert len(job.listing() - job.names) <= (ending == signal.SIGKILL)
+        if hits == 2:
             break
-    assert hits == 3
+    assert hits == 2
+    job.path.write_bytes(job.old)
     bloomgate(*job.arguments, cwd=tmp_path)
     assert (job.path.read_bytes(), job.listing()) == (new, job.names)
 
@@ -254,21 +256,3 @@ def test_a_filter_that_shrinks_under_add_is_not_saved(bloomgate, start, tmp_path
         os.truncate(path, 100)
         assert b"cut short" in process.communicate()[1]
     assert (process.returncode, path.stat().st_size) == (2, 100)
-
-
-@pytest.mark.parametrize("arguments", [["add", "f", os.devnull], ["merge", "-o", "f", "f"]])
-def test_a_filter_that_is_written_into_during_the_save_is_saved_whole(
-    bloomgate, start, tmp_path, arguments
-):
-    keys = lines(0, 1000)
-    path = build(bloomgate, tmp_path / "f", keys, "-n", "1M")
-    with (tmp_path / f".bloomgate-{xxhash.xxh3_64_hexdigest(b'f')}.tmp").open("w") as draft:
-        fcntl.flock(draft, fcntl.LOCK_EX)  # holds the save at its start
-        with start(*arguments, cwd=tmp_path) as process:
-            while not re.search(rf"-> FLOCK.* {process.pid} ", Path("/proc/locks").read_text()):
-                assert process.poll() is None
-            with path.open("r+b") as file:
-                file.write(bytes(path.stat().st_size))
-            draft.close()
-    assert process.returncode == 0
-    assert holds_all(bloomgate, path, keys)

@@ -207,7 +207,7 @@ TEST(a_failed_or_killed_save_leaves_the_old_file_and_no_pile) {
         waitpid(child, &how, 0);
         assert_true(WIFSIGNALED(how));
         assert_file_holds("filter.bgf", 100);
-        assert_int_equal(files_here(false), 2);
+        assert_in_range(files_here(false), 1, 2); /* 2 where a draft cannot be unnamed */
     }
 
     signal(SIGXFSZ, SIG_IGN);

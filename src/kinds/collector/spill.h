@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/error.h"
+#include "os/files.h"
 
 /* Starts as all zeros. The first append makes the file. */
 typedef struct bg_spill {
-    bool is_open;
-    int file;
+    bg_file file;
     uint64_t size;
 } bg_spill;
 
