@@ -16,6 +16,8 @@
  * Failures   A call that can fail returns a bg_status, and bg_last_error() says why. It leaves the
  *            filter as it was, except that a batch keeps the keys before the one that failed. The
  *            library never prints, exits or starts a thread unasked.
+ * Releases   Later releases take their new fields from each struct's `reserved`, so no size or
+ *            offset changes. Leave it zero: an option that this release lacks is then refused.
  */
 #ifndef BLOOMGATE_H
 #define BLOOMGATE_H
@@ -30,10 +32,17 @@ extern "C" {
 
 #define BG_VERSION "0.1.0"
 
-#ifndef BG_API
+#if !defined(BG_API) && defined(__GNUC__) && !defined(_WIN32)
 #define BG_API __attribute__((visibility("default")))
+#elif !defined(BG_API)
+#define BG_API
 #endif
+
+#ifdef __GNUC__
 #define BG_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define BG_MUST_CHECK
+#endif
 
 /* ---- Failures ------------------------------------------------------------------------------- */
 
@@ -52,14 +61,21 @@ typedef enum bg_status {
     BG_AMBIGUOUS,    /* the bytes are a filter, but `format` or `keys` must be given to read it */
     BG_TOO_NEW,      /* a later release wrote the file */
     BG_TRUNCATED,    /* the file is cut short */
-    BG_DAMAGED       /* a checksum or a field is wrong */
+    BG_DAMAGED,      /* a checksum or a field is wrong */
+    BG_CONFLICT,     /* the save would lose what another writer put in the file */
+    BG_OVER_CAPACITY, /* the filter kept every key, but holds too many for its rate */
+    BG_FORKED         /* the handle needs something that stayed with the parent process */
 } bg_status;
+
+/* The constant's name, such as "BG_FULL". */
+BG_API const char *bg_status_name(bg_status status);
 
 typedef struct bg_error {
     bg_status status;
     int system_error;  /* errno, for BG_IO */
     size_t key_index;  /* the key at which a batch stopped */
     char message[256]; /* names the cause, and never repeats a key */
+    uint64_t reserved[4];
 } bg_error;
 
 /* This thread's latest failure. Its next failure overwrites it. */
@@ -113,7 +129,12 @@ typedef struct bg_options {
     bg_allocator allocator;
     uint64_t (*clock)(void *context); /* `window`: milliseconds; the system's time since 1970 */
     void *clock_context;
-    bool skip_verify; /* open without checking the data's checksums: damage may then lose keys */
+    bool skip_verify;    /* open without checking the data's checksums: damage may then lose keys */
+    bool guard_capacity; /* watch the load while adding: see bg_check_capacity */
+    bool no_wait;        /* fail with BG_IO and EAGAIN rather than wait for a file's lock */
+    bool allocator_zeroes; /* `allocator` returns zeroed memory, so new tables stay untouched */
+
+    uint64_t reserved[16];
 } bg_options;
 
 /* The names that the options accept, from index 0 until NULL. Kernels are those this CPU runs. */
@@ -202,6 +223,29 @@ BG_API bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *key
 BG_API bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count,
                                              bool *seen);
 
+/* A batch in any form. Offsets are Arrow's layout of strings: there are count + 1 of them, and key
+ * i is the bytes of `data` from items[i] up to items[i + 1]. Any that runs backwards or passes
+ * `data_size` is BG_INVALID. */
+typedef enum bg_batch_form {
+    BG_BATCH_KEYS,      /* `items` are bg_key */
+    BG_BATCH_INTEGERS,  /* uint64_t */
+    BG_BATCH_HASHES,    /* bg_hash */
+    BG_BATCH_OFFSETS32, /* uint32_t, or Arrow's int32_t */
+    BG_BATCH_OFFSETS64  /* uint64_t, or Arrow's int64_t */
+} bg_batch_form;
+
+typedef struct bg_batch {
+    bg_batch_form form;
+    const void *items;
+    size_t count;
+    const void *data; /* for offsets */
+    size_t data_size;
+} bg_batch;
+
+BG_API bg_status bg_add_batch(bg_filter *filter, const bg_batch *keys);
+BG_API bg_status bg_may_contain_batch(const bg_filter *filter, const bg_batch *keys, bool *answers);
+BG_API bg_status bg_test_and_add_batch(bg_filter *filter, const bg_batch *keys, bool *seen);
+
 /* The hashes that stand for these keys in this filter, and in any that it can merge with. Threads
  * may hash while another thread adds, which spreads the work for every kind. A hash stands for
  * what an add stores, so look up `domain` and `url` keys as bytes: their parents are tried too. */
@@ -216,6 +260,7 @@ BG_API bg_status bg_remove(bg_filter *filter, const void *key, size_t size);
 BG_API bg_status bg_remove_many(bg_filter *filter, const bg_key *keys, size_t count);
 BG_API bg_status bg_remove_many_u64(bg_filter *filter, const uint64_t *keys, size_t count);
 BG_API bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count);
+BG_API bg_status bg_remove_batch(bg_filter *filter, const bg_batch *keys);
 
 /* How many times a key was added: never too few, up to the kind's `max_count`. */
 BG_API bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64_t *times);
@@ -225,10 +270,12 @@ BG_API bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys
                                    uint64_t *times);
 BG_API bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count,
                                       uint64_t *times);
+BG_API bg_status bg_count_batch(const bg_filter *filter, const bg_batch *keys, uint64_t *times);
 
 /* `count-min`: adds keys[i] times[i] times, then leaves its new count in times[i]. */
 BG_API bg_status bg_increase_many(bg_filter *filter, const bg_key *keys, size_t count,
                                   uint64_t *times);
+BG_API bg_status bg_increase_batch(bg_filter *filter, const bg_batch *keys, uint64_t *times);
 
 /* `count-min`: replaces `sketch` with the weighted sum of `sources`, which may include it. A
  * counter that would fall below zero or past its maximum is BG_INVALID. */
@@ -296,6 +343,7 @@ typedef struct bg_info {
     double error, confidence;
     uint64_t width;
     uint32_t depth;
+    uint64_t reserved[8];
 } bg_info;
 
 typedef struct bg_table_info {
@@ -306,6 +354,7 @@ typedef struct bg_table_info {
     uint64_t capacity;
     uint64_t total;
     double fp_rate; /* this table's share of the filter's, or 0 */
+    uint64_t reserved[4];
 } bg_table_info;
 
 typedef struct bg_stats {
@@ -313,14 +362,25 @@ typedef struct bg_stats {
     double estimated_keys;
     double current_fp_rate;
     bool over_capacity; /* beyond doubt: never true of a filter that holds just its capacity */
+    uint64_t reserved[4];
 } bg_stats;
 
 /* These two cost next to nothing. `index` is below bg_info.tables. */
 BG_API bg_info bg_describe(const bg_filter *filter);
 BG_API bg_table_info bg_describe_table(const bg_filter *filter, size_t index);
 
+/* The bytes that the filter has allocated. A mapped or borrowed table counts once it is copied. */
+BG_API uint64_t bg_memory_usage(const bg_filter *filter);
+
 /* Reads the whole filter. */
 BG_API bg_stats bg_measure(const bg_filter *filter);
+
+/* BG_OVER_CAPACITY if the filter is past its capacity beyond doubt. This reads the whole filter.
+ *
+ * With `guard_capacity`, adds make this check now and then, and a small filter also counts its new
+ * keys, which shows an excess sooner. The first add to find one keeps all its keys and returns
+ * BG_OVER_CAPACITY. Later adds succeed. */
+BG_API bg_status bg_check_capacity(const bg_filter *filter);
 
 /* The rate that the kind's model predicts once the filter holds `keys` keys. */
 BG_API double bg_rate_at(const bg_filter *filter, double keys);

@@ -3,7 +3,7 @@
 #include "probe/direct.h"
 
 static bg_batch bytes(const bg_key *keys, size_t count) {
-    return (bg_batch){BG_BATCH_BYTES, keys, count};
+    return (bg_batch){BG_BATCH_KEYS, keys, count};
 }
 
 static bg_batch integers(const uint64_t *keys, size_t count) {

@@ -9,6 +9,18 @@ static _Thread_local bg_error last_error;
 
 const bg_error *bg_last_error(void) { return &last_error; }
 
+const char *bg_status_name(bg_status status) {
+#define NAME(constant) [constant] = #constant
+    static const char *const names[] = {
+        NAME(BG_OK),          NAME(BG_INVALID),       NAME(BG_NO_MEMORY),
+        NAME(BG_UNSUPPORTED), NAME(BG_BAD_KEY),       NAME(BG_FULL),
+        NAME(BG_ABSENT),      NAME(BG_MISMATCH),      NAME(BG_UNFINISHED),
+        NAME(BG_IO),          NAME(BG_NOT_A_FILTER),  NAME(BG_AMBIGUOUS),
+        NAME(BG_TOO_NEW),     NAME(BG_TRUNCATED),     NAME(BG_DAMAGED),
+        NAME(BG_CONFLICT),    NAME(BG_OVER_CAPACITY), NAME(BG_FORKED)};
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "an unknown status";
+}
+
 void bg_record_failure(bg_status status, const char *format, ...) {
     /* Built apart, because the arguments may quote the previous message. */
     bg_error error = {.status = status};

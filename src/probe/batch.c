@@ -55,7 +55,7 @@ static bg_status run_stages(const job *work, size_t start, size_t end) {
     if (start == end)
         return BG_OK;
     bg_stage stages[2], *stage = &stages[0], *next = &stages[1];
-    bg_batch batch = {work->batch.form, work->batch.keys, end};
+    bg_batch batch = {work->batch.form, work->batch.items, end};
     bg_status hashed = bg_hash_stage(work->filter, batch, start, stage);
     for (; hashed == BG_OK && start + BG_STAGE < end; start += BG_STAGE) {
         hashed = bg_hash_stage(work->filter, batch, start + BG_STAGE, next);
@@ -77,7 +77,7 @@ static bg_status run_keys(const job *work, size_t start, size_t end) {
     if (work->batch.form != BG_BATCH_INTEGERS || !direct->blocks.data || direct->locks ||
         start == end)
         return run_stages(work, start, end);
-    const uint64_t *keys = (const uint64_t *)work->batch.keys + start;
+    const uint64_t *keys = (const uint64_t *)work->batch.items + start;
     if (work->operation == ADD && !work->answers)
         return direct->loops->add_digests(direct, keys, end - start);
     if (work->operation == LOOK_UP && direct->blocks.slices == 1)
@@ -91,7 +91,7 @@ static bg_status run_tries(const job *work, size_t start, size_t end) {
     size_t owners[BG_STAGE];
     bool hits[BG_STAGE];
     job tries = {.filter = work->filter, .operation = LOOK_UP, .answers = hits};
-    bg_batch batch = {work->batch.form, work->batch.keys, end};
+    bg_batch batch = {work->batch.form, work->batch.items, end};
     while (start < end) {
         size_t first = start;
         bg_status hashed = bg_hash_tries(work->filter, batch, &start, &stage, owners);
@@ -108,7 +108,7 @@ static bg_status read_part(void *context, unsigned part) {
     const job *work = context;
     size_t start = bg_part_start(work->batch.count, part, work->parts);
     size_t end = bg_part_start(work->batch.count, part + 1, work->parts);
-    bool tries_several = work->operation == LOOK_UP && work->batch.form == BG_BATCH_BYTES &&
+    bool tries_several = work->operation == LOOK_UP && work->batch.form == BG_BATCH_KEYS &&
                          work->filter->key_type->lookup_keys > 1;
     return tries_several ? run_tries(work, start, end) : run_keys(work, start, end);
 }

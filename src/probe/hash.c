@@ -99,8 +99,8 @@ static bg_status fail_unhashed(const bg_filter *filter) {
 }
 
 static bg_status pass_unhashed(const bg_filter *filter, bg_batch keys, bg_stage *stage) {
-    bool usable = keys.form == BG_BATCH_BYTES && !filter->collector;
-    stage->hashes = (bg_hashes){.count = usable ? keys.count : 0, .unhashed = keys.keys};
+    bool usable = keys.form == BG_BATCH_KEYS && !filter->collector;
+    stage->hashes = (bg_hashes){.count = usable ? keys.count : 0, .unhashed = keys.items};
     return usable ? BG_OK : fail_unhashed(filter);
 }
 
@@ -111,15 +111,15 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
 
     digests out = {filter, stage, 0, start == 0};
     bg_status status = BG_OK;
-    if (batch.form == BG_BATCH_BYTES) {
-        status = digest_bytes(&out, (const bg_key *)batch.keys + start, batch.count - start);
+    if (batch.form == BG_BATCH_KEYS) {
+        status = digest_bytes(&out, (const bg_key *)batch.items + start, batch.count - start);
     } else if (batch.form == BG_BATCH_HASHES) {
-        for (const bg_hash *given = (const bg_hash *)batch.keys + start; out.count < count;) {
+        for (const bg_hash *given = (const bg_hash *)batch.items + start; out.count < count;) {
             stage->low[out.count] = given->low;
             stage->high[out.count++] = given++->high;
         }
     } else if (takes_integers_whole(filter)) {
-        const uint64_t *values = (const uint64_t *)batch.keys + start;
+        const uint64_t *values = (const uint64_t *)batch.items + start;
         filter->runtime.kernel->mix_many(values, bg_salt(filter->seed), count, stage->low);
         /* The CPU's own prefetcher loses the thread while a stage is probed. */
         size_t end = bg_min(batch.count - start, 3 * BG_STAGE);
@@ -128,7 +128,7 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
         stage->hashes = (bg_hashes){stage->low, stage->low, count};
         return BG_OK;
     } else {
-        status = digest_integers(&out, (const uint64_t *)batch.keys + start, count);
+        status = digest_integers(&out, (const uint64_t *)batch.items + start, count);
     }
     spread(&out, filter->wide || batch.form == BG_BATCH_HASHES);
     return status == BG_OK ? BG_OK : bg_fail_at(status, start + out.count);
@@ -136,7 +136,7 @@ bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, b
 
 bg_status bg_hash_tries(const bg_filter *filter, bg_batch batch, size_t *start, bg_stage *stage,
                         size_t owners[BG_STAGE]) {
-    const bg_key *keys = batch.keys;
+    const bg_key *keys = batch.items;
     digests out = {filter, stage, 0};
     bg_status status = BG_OK;
     while (*start < batch.count && out.count + BG_MAX_LOOKUP_KEYS <= BG_STAGE) {
@@ -154,7 +154,7 @@ bg_status bg_hash_tries(const bg_filter *filter, bg_batch batch, size_t *start, 
 
 bg_batch bg_batch_part(bg_batch batch, size_t start, size_t end) {
     static const size_t key_sizes[] = {sizeof(bg_key), sizeof(uint64_t), sizeof(bg_hash)};
-    return (bg_batch){batch.form, (const char *)batch.keys + start * key_sizes[batch.form],
+    return (bg_batch){batch.form, (const char *)batch.items + start * key_sizes[batch.form],
                       end - start};
 }
 

@@ -6,12 +6,6 @@
 
 #include "kinds/kind.h"
 
-typedef struct bg_batch {
-    enum { BG_BATCH_BYTES, BG_BATCH_INTEGERS, BG_BATCH_HASHES } form;
-    const void *keys;
-    size_t count;
-} bg_batch;
-
 typedef struct bg_stage {
     _Alignas(BG_LINE_BYTES) uint64_t low[BG_STAGE];
     uint64_t high[BG_STAGE];

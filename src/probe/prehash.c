@@ -24,7 +24,7 @@ static bg_status hash_part(void *context, unsigned part) {
 }
 
 static bg_status hash_then_add(bg_filter *filter, bg_batch keys, bool *seen, bg_hash *hashes) {
-    job work = {filter, keys.keys, keys.count, bg_batch_parts(filter, keys), hashes};
+    job work = {filter, keys.items, keys.count, bg_batch_parts(filter, keys), hashes};
     if (bg_run_parts(hash_part, &work, work.parts) == BG_OK)
         return bg_batch_add(filter, (bg_batch){BG_BATCH_HASHES, hashes, keys.count}, seen);
     bg_error bad_key = *bg_last_error();
@@ -33,7 +33,7 @@ static bg_status hash_then_add(bg_filter *filter, bg_batch keys, bool *seen, bg_
 }
 
 bool bg_add_prehashed(bg_filter *filter, bg_batch batch, bool *seen, bg_status *status) {
-    if (batch.form != BG_BATCH_BYTES || filter->kind->rehashes)
+    if (batch.form != BG_BATCH_KEYS || filter->kind->rehashes)
         return false;
     bg_hash *hashes =
         bg_allocate(&filter->runtime, bg_min(batch.count, HASHES_AT_ONCE) * sizeof *hashes);
