@@ -299,6 +299,15 @@ typedef void bg_key_callback(void *context, bg_key key);
 BG_API bg_status bg_prepare_key(const bg_filter *filter, bg_key key, bool for_lookup,
                                 bg_key_callback *found, void *context);
 
+/* A compound key, such as ("eu", "ann"), is ordinary bytes that any call takes. The filter's key
+ * type applies to each part. bg_join_key returns the key's size, and has written it if that is at
+ * most `capacity`. The key of one part is that part. */
+BG_API size_t bg_join_key(const bg_key *parts, size_t count, void *key, size_t capacity);
+
+/* Returns the number of parts, which is 1 for any key that is not compound, and gives the first
+ * `capacity` of them as slices of the key. */
+BG_API size_t bg_split_key(bg_key key, bg_key *parts, size_t capacity);
+
 /* Finds the keys in one line of a published list, as slices of the line: none in a comment, and
  * several in a hosts entry. Junk is BG_BAD_KEY, and a rule that no filter can express is
  * BG_UNSUPPORTED. For key types with no list syntax, the key is the line. */

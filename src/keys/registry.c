@@ -1,5 +1,5 @@
 /* The list of key types, and the public calls that go straight to one. */
-#include "keys/key_type.h"
+#include "keys/compound.h"
 
 const bg_key_type bg_bytes_keys = {.name = "bytes"};
 
@@ -34,6 +34,8 @@ bg_status bg_find_key_type(const char *name, const bg_key_type **type) {
 
 bg_status bg_prepare_key(const bg_filter *filter, bg_key key, bool for_lookup,
                          bg_key_callback *found, void *context) {
+    if (filter->key_type->prepare && bg_is_compound(key))
+        return bg_prepare_compound(filter, key, found, context);
     if (filter->key_type->prepare)
         return filter->key_type->prepare(filter, key, for_lookup, found, context);
     found(context, key);

@@ -36,7 +36,7 @@ static bg_key integer_key(const bg_filter *filter, uint64_t value, uint8_t bytes
 static void digest_prepared(void *context, bg_key key) {
     digests *out = context;
     uint8_t bytes[8];
-    if (out->filter->key_type->integer_width)
+    if (out->filter->key_type->integer_width && key.size == sizeof bytes) /* or it is compound */
         key = integer_key(out->filter, bg_load64(key.data), bytes);
     digest_keys(out, &key, 1, 0);
 }
@@ -50,7 +50,7 @@ static bg_status digest_bytes(digests *out, const bg_key *keys, size_t left) {
         return BG_OK;
     }
     for (size_t i = 0; i < count; i++)
-        BG_TRY(filter->key_type->prepare(filter, keys[i], false, digest_prepared, out));
+        BG_TRY(bg_prepare_key(filter, keys[i], false, digest_prepared, out));
     return BG_OK;
 }
 
@@ -141,7 +141,7 @@ bg_status bg_hash_tries(const bg_filter *filter, bg_batch batch, size_t *start, 
     bg_status status = BG_OK;
     while (*start < batch.count && out.count + BG_MAX_LOOKUP_KEYS <= BG_STAGE) {
         size_t first = out.count;
-        status = filter->key_type->prepare(filter, keys[*start], true, digest_prepared, &out);
+        status = bg_prepare_key(filter, keys[*start], true, digest_prepared, &out);
         if (status != BG_OK)
             break;
         while (first < out.count)
