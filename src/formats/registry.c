@@ -1,16 +1,30 @@
 /* Finding a format by its name, or by what a file looks like. */
-#include "foreign/foreign.h"
-#include "foreign/redisbloom/redisbloom.h"
+#include "formats/format.h"
 
 #include <stdio.h>
 
-static const bg_format *const formats[] = {
-    &bg_native_format,        &bg_guava_format,          &bg_spark_format,
-    &bg_spark_v1_format,      &bg_spark_v2_format,       &bg_cassandra_format,
-    &bg_cassandra_l_format,   &bg_cassandra_m_format,    &bg_cassandra_n_format,
-    &bg_dcso_format,          &bg_dcso_gzip_format,      &bg_redisbloom_bf_format,
-    &bg_redisbloom_cf_format, &bg_redisbloom_cms_format,
-};
+/* Those of modules/foreign: each one's constant, and its name. */
+#define FOREIGN_FORMATS(X)                                                                         \
+    X(guava, "guava")                                                                              \
+    X(spark, "spark") X(spark_v1, "spark-v1") X(spark_v2, "spark-v2") X(cassandra, "cassandra")    \
+        X(cassandra_l, "cassandra-l") X(cassandra_m, "cassandra-m") X(cassandra_n, "cassandra-n")  \
+            X(dcso, "dcso") X(dcso_gzip, "dcso-gzip") X(redisbloom_bf, "redisbloom-bf")            \
+                X(redisbloom_cf, "redisbloom-cf") X(redisbloom_cms, "redisbloom-cms")
+
+#define DECLARATION(id, name) extern const bg_format bg_##id##_format;
+#define ADDRESS(id, name) &bg_##id##_format,
+#define NAME(id, name) name,
+
+#ifdef BG_FOREIGN_FORMATS
+FOREIGN_FORMATS(DECLARATION)
+static const bg_format *const formats[] = {&bg_native_format, FOREIGN_FORMATS(ADDRESS)};
+#define LEFT_OUT ""
+#else
+static const bg_format *const formats[] = {&bg_native_format};
+#define LEFT_OUT "; this build leaves out other systems' formats"
+#endif
+
+static const char *const foreign_names[] = {FOREIGN_FORMATS(NAME)};
 
 const char *bg_format_name(size_t index) {
     return index < BG_LENGTH(formats) ? formats[index]->name : NULL;
@@ -23,6 +37,12 @@ bg_status bg_find_format(const char *name, const bg_format **format) {
             return BG_OK;
         }
     }
+    for (size_t i = 0; i < BG_LENGTH(foreign_names); i++)
+        if (strcmp(name, foreign_names[i]) == 0)
+            return bg_fail(BG_UNSUPPORTED,
+                           "this build leaves out the '%s' format; rebuild with zlib and "
+                           "-DBLOOMGATE_FOREIGN_FORMATS=ON",
+                           name);
     return bg_fail_unknown("format", name, bg_format_name);
 }
 
@@ -60,7 +80,7 @@ bg_status bg_choose_format(const bg_source *source, const bg_format **format) {
         return bg_find_format(source->options->format, format);
     candidates best = find_candidates(source);
     if (best.count == 0)
-        return bg_fail(BG_NOT_A_FILTER, "not a filter in any known format");
+        return bg_fail(BG_NOT_A_FILTER, "not a filter in any known format" LEFT_OUT);
     if (best.count > 1 && best.likeness == BG_LIKE)
         return fail_ambiguous(&best);
     /* Of a file that only starts like a format, that format's reader says what is wrong. */

@@ -10,6 +10,12 @@
 
 enum { BG_MAX_PATH = 4096 };
 
+#ifdef _WIN32
+#define BG_PATH_SEPARATORS "/\\:"
+#else
+#define BG_PATH_SEPARATORS "/"
+#endif
+
 /* All zeros is a closed file. It may be moved by assignment. */
 typedef struct bg_file {
     intptr_t handle;

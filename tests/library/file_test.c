@@ -1,32 +1,5 @@
 /* Saving, opening and refusing files. */
-#include "support.h"
-
-#include <dirent.h>
-#include <errno.h>
-#include <signal.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-static char folder[] = "/tmp/bloomgate-test-XXXXXX";
-
-/* Counts the working folder's files, and optionally removes them. */
-static size_t files_here(bool remove_them) {
-    size_t count = 0;
-    DIR *listing = opendir(".");
-    for (struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_type != DT_DIR && ++count && remove_them)
-            unlink(entry->d_name);
-    closedir(listing);
-    return count;
-}
-
-static void assert_file_holds(const char *path, uint64_t keys) {
-    bg_filter *opened = NULL;
-    assert_ok(bg_open(path, NULL, &opened));
-    assert_holds_range(opened, 0, keys);
-    bg_free(opened);
-}
+#include "scratch.h"
 
 TEST(every_kind_comes_back_by_every_reader) {
     for (size_t k = 0; bg_kind_name(k); k++) {
@@ -82,9 +55,9 @@ TEST(an_opened_filter_outlives_what_is_written_into_its_file) {
     bg_filter *filter = filled_filter((bg_options){.capacity = 100000}, 100000), *opened = NULL;
     assert_ok(bg_save(filter, "filter.bgf"));
     assert_ok(bg_open("filter.bgf", NULL, &opened));
-    assert_int_equal(truncate("filter.bgf", 0), 0);
+    resize_file("filter.bgf", 0);
     assert_holds_range(opened, 0, 100000);
-    assert_int_equal(truncate("filter.bgf", (off_t)bg_file_size(filter)), 0);
+    resize_file("filter.bgf", bg_file_size(filter));
     assert_same_file(opened, filter);
     bg_free(opened);
     bg_free(filter);
@@ -106,11 +79,12 @@ TEST(a_huge_file_that_cannot_be_used_is_not_read) {
     bg_options options = {.allocator = {allocate_little, release}};
     assert_ok(bg_save(filter, "filter.bgf"));
     bg_free(filter);
-    assert_int_equal(truncate("filter.bgf", 1 << 30), 0);
+    resize_file("filter.bgf", 1 << 30);
     options.memory_limit = 1 << 20;
     assert_fails(bg_open("filter.bgf", &options, &filter), BG_NO_MEMORY, "limit");
 
-    assert_int_equal(truncate("filter.bgf", 0) | truncate("filter.bgf", 1 << 30), 0);
+    resize_file("filter.bgf", 0);
+    resize_file("filter.bgf", 1 << 30);
     options.memory_limit = 0;
     assert_fails(bg_open("filter.bgf", &options, &filter), BG_NOT_A_FILTER, "not a filter");
 }
@@ -185,78 +159,51 @@ TEST(the_file_records_the_form_and_type_of_its_keys) {
     bg_free(filter);
 }
 
-static void die_at_once(int signal_number) {
-    (void)signal_number;
-    raise(SIGKILL);
-}
-
-TEST(a_failed_or_killed_save_leaves_the_old_file_and_no_pile) {
+TEST(a_save_replaces_a_file_that_is_mapped) {
     files_here(true);
-    bg_filter *old = filled_filter((bg_options){.capacity = 100}, 100);
-    bg_filter *large = make_filter((bg_options){.capacity = 100000});
-    assert_ok(bg_save(old, "filter.bgf"));
-
-    for (int crash = 0; crash < 3; crash++) {
-        pid_t child = fork();
-        if (child == 0) {
-            signal(SIGXFSZ, die_at_once);
-            limit_file_size(10000);
-            _exit(bg_save(large, "filter.bgf"));
-        }
-        int how = 0;
-        waitpid(child, &how, 0);
-        assert_true(WIFSIGNALED(how));
-        assert_file_holds("filter.bgf", 100);
-        assert_in_range(files_here(false), 1, 2); /* 2 where a draft cannot be unnamed */
+    bg_filter *filter = filled_filter((bg_options){.capacity = 1000}, 100), *mapped[2];
+    for (size_t i = 0; i < LENGTH(mapped); i++) {
+        assert_ok(bg_save(filter, "filter.bgf"));
+        assert_ok(bg_map("filter.bgf", NULL, &mapped[i]));
+        add_range(filter, 0, 500 * (i + 1));
     }
-
-    signal(SIGXFSZ, SIG_IGN);
-    limit_file_size(10000);
-    bg_status status = bg_save(large, "filter.bgf");
-    limit_file_size(RLIM_INFINITY);
-    assert_fails(status, BG_IO, "filter.bgf");
-    assert_int_equal(bg_last_error()->system_error, EFBIG);
-    assert_file_holds("filter.bgf", 100);
+    assert_ok(bg_save(filter, "filter.bgf"));
+    assert_file_holds("filter.bgf", 1000);
+    assert_in_range(hits_in_range(mapped[0], 0, 1000), 100, 110);
+    assert_in_range(hits_in_range(mapped[1], 0, 1000), 500, 510);
+    bg_free(mapped[0]);
+    bg_free(mapped[1]);
+    bg_free(filter);
     assert_int_equal(files_here(false), 1);
-    bg_free(old);
-    bg_free(large);
 }
 
-TEST(a_save_keeps_links_and_permissions_and_spares_devices) {
-    bg_filter *filter = filled_filter((bg_options){.capacity = 100}, 10);
-    struct stat facts;
-    assert_ok(bg_save(filter, "filter.bgf"));
-    assert_int_equal(chmod("filter.bgf", 0640) | symlink("filter.bgf", "link.bgf"), 0);
-    add_range(filter, 10, 100);
-    assert_ok(bg_save(filter, "link.bgf"));
-    assert_file_holds("filter.bgf", 100);
-    assert_true(stat("filter.bgf", &facts) == 0 && (facts.st_mode & 0777) == 0640);
+static void expect_name(void *expected, const char *name) { assert_string_equal(name, expected); }
 
-    assert_int_equal(mkfifo("pipe", 0600), 0);
-    assert_fails(bg_save(filter, "pipe"), BG_INVALID, "regular file");
+TEST(paths_are_utf8_and_may_be_long) {
+    char name[256] = "фильтр-過濾器-🌸-", path[BG_MAX_PATH + 256];
+    memset(name + strlen(name), 'x', 220);
+    snprintf(path, sizeof path, "%s/%s", scratch_folder, name);
+    files_here(true);
+    bg_filter *filter = filled_filter((bg_options){.capacity = 100}, 100);
+    assert_ok(bg_save(filter, path));
+    assert_ok(bg_save(filter, name));
+    assert_file_holds(path, 100);
+    assert_true(bg_os_list_folder(".", expect_name, name));
+    assert_int_equal(files_here(true), 1);
+
     assert_fails(bg_save(filter, "missing/filter.bgf"), BG_IO, "No such file");
     bg_free(filter);
-    assert_fails(bg_open("pipe", NULL, &filter), BG_IO, "pipe");
     assert_fails(bg_open(".", NULL, &filter), BG_IO, "directory");
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_kind_comes_back_by_every_reader),
-        cmocka_unit_test(a_concurrent_filter_keeps_its_atomics_off_unaligned_bytes),
-        cmocka_unit_test(an_opened_filter_outlives_what_is_written_into_its_file),
-        cmocka_unit_test(a_huge_file_that_cannot_be_used_is_not_read),
-        cmocka_unit_test(every_cut_and_every_changed_byte_is_refused),
-        cmocka_unit_test(each_stretch_is_checked_unless_the_caller_opts_out),
-        cmocka_unit_test(chunks_make_up_the_file),
-        cmocka_unit_test(the_file_records_the_form_and_type_of_its_keys),
-        cmocka_unit_test(a_failed_or_killed_save_leaves_the_old_file_and_no_pile),
-        cmocka_unit_test(a_save_keeps_links_and_permissions_and_spares_devices),
-    };
-    if (!mkdtemp(folder) || chdir(folder) != 0)
-        return 1;
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    files_here(true);
-    rmdir(folder);
-    return failures;
-}
+RUN_TESTS_IN_SCRATCH_FOLDER(
+    cmocka_unit_test(every_kind_comes_back_by_every_reader),
+    cmocka_unit_test(a_concurrent_filter_keeps_its_atomics_off_unaligned_bytes),
+    cmocka_unit_test(an_opened_filter_outlives_what_is_written_into_its_file),
+    cmocka_unit_test(a_huge_file_that_cannot_be_used_is_not_read),
+    cmocka_unit_test(every_cut_and_every_changed_byte_is_refused),
+    cmocka_unit_test(each_stretch_is_checked_unless_the_caller_opts_out),
+    cmocka_unit_test(chunks_make_up_the_file),
+    cmocka_unit_test(the_file_records_the_form_and_type_of_its_keys),
+    cmocka_unit_test(a_save_replaces_a_file_that_is_mapped),
+    cmocka_unit_test(paths_are_utf8_and_may_be_long))

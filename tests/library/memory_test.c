@@ -1,8 +1,7 @@
 /* Allocator hooks and limits. Each allocation fails in turn. */
-#include "support.h"
+#include "scratch.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 typedef struct budget {
     atomic_long calls, live, peak; /* the last two in bytes */
@@ -52,13 +51,9 @@ static void add_all(bg_filter *filter, uint64_t first) {
     } while (0)
 
 static bg_filter *reopen(bg_key file, const bg_options *options) {
-    char path[] = "/tmp/bloomgate-test-XXXXXX";
-    int descriptor = mkstemp(path);
-    assert_int_equal(write(descriptor, file.data, file.size), file.size);
-    close(descriptor);
+    write_file("filter.bgf", file);
     bg_filter *opened = NULL;
-    with_retry(bg_open(path, options, &opened));
-    unlink(path);
+    with_retry(bg_open("filter.bgf", options, &opened));
     assert_holds_range(opened, 0, KEYS);
     return opened;
 }
@@ -195,9 +190,9 @@ TEST(the_memory_limit_covers_creation_growth_and_loading) {
     free((void *)file.data);
 }
 
-RUN_TESTS(cmocka_unit_test(any_allocation_may_fail_and_nothing_is_lost),
-          cmocka_unit_test(a_big_batch_succeeds_without_scratch),
-          cmocka_unit_test(a_big_batch_borrows_at_most_64_mib),
-          cmocka_unit_test(clearing_an_opened_filter_frees_what_it_grew),
-          cmocka_unit_test(an_empty_batch_copies_nothing_that_is_borrowed),
-          cmocka_unit_test(the_memory_limit_covers_creation_growth_and_loading))
+RUN_TESTS_IN_SCRATCH_FOLDER(cmocka_unit_test(any_allocation_may_fail_and_nothing_is_lost),
+                            cmocka_unit_test(a_big_batch_succeeds_without_scratch),
+                            cmocka_unit_test(a_big_batch_borrows_at_most_64_mib),
+                            cmocka_unit_test(clearing_an_opened_filter_frees_what_it_grew),
+                            cmocka_unit_test(an_empty_batch_copies_nothing_that_is_borrowed),
+                            cmocka_unit_test(the_memory_limit_covers_creation_growth_and_loading))

@@ -4,14 +4,18 @@
 #include <bloomgate.h>
 
 #include <math.h>
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+
+#ifdef WITHOUT_CMOCKA
+#include "assertions.h"
+#else
+#include <setjmp.h>
 
 #include <cmocka.h>
+#endif
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define TEST(name) static void name(void **state __attribute__((unused)))
@@ -155,9 +159,13 @@ static inline void assert_same_file(const bg_filter *a, const bg_filter *b) {
     free((void *)second.data);
 }
 
+#if __has_include(<sys/resource.h>) && !defined(__wasi__)
+#include <sys/resource.h>
+
 static inline void limit_file_size(rlim_t size) {
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     limit.rlim_cur = size < limit.rlim_max ? size : limit.rlim_max;
     setrlimit(RLIMIT_FSIZE, &limit);
 }
+#endif

@@ -1,9 +1,8 @@
 /* Filters shared between threads. */
-#include "support.h"
+#include "scratch.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum { THREADS = 8, KEYS = 20000, BATCH = 50 };
 
@@ -128,8 +127,7 @@ static void *add_until_stopped(void *argument) {
 }
 
 TEST(a_filter_is_saved_whole_while_it_changes) {
-    char path[] = "/tmp/bloomgate-test-XXXXXX";
-    close(mkstemp(path));
+    const char *path = "filter.bgf";
     const bg_options choices[] = {{.kind = "bloom", .capacity = FED_KEYS},
                                   {.kind = "classic", .capacity = FED_KEYS},
                                   {.kind = "cuckoo", .capacity = FED_KEYS},
@@ -154,10 +152,9 @@ TEST(a_filter_is_saved_whole_while_it_changes) {
         pthread_join(adder, NULL);
         bg_free(source.filter);
     }
-    unlink(path);
 }
 
-RUN_TESTS(cmocka_unit_test(a_filter_is_saved_whole_while_it_changes),
-          cmocka_unit_test(racing_threads_call_each_key_new_at_most_once),
-          cmocka_unit_test(racing_adds_lose_no_key),
-          cmocka_unit_test(racing_adds_set_the_bits_that_one_thread_would))
+RUN_TESTS_IN_SCRATCH_FOLDER(cmocka_unit_test(a_filter_is_saved_whole_while_it_changes),
+                            cmocka_unit_test(racing_threads_call_each_key_new_at_most_once),
+                            cmocka_unit_test(racing_adds_lose_no_key),
+                            cmocka_unit_test(racing_adds_set_the_bits_that_one_thread_would))

@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,18 +65,6 @@ bool bg_os_open(const char *path, unsigned flags, bg_file *file) {
 const char *bg_os_temporary_folder(void) {
     const char *chosen = getenv("TMPDIR");
     return chosen && *chosen ? chosen : "/tmp";
-}
-
-bool bg_os_open_temporary(const char *folder, bg_file *file) {
-    if (bg_os_open(folder, BG_FILE_WRITE | BG_FILE_PRIVATE | BG_FILE_UNNAMED, file))
-        return true;
-    char path[BG_MAX_PATH];
-    (void)snprintf(path, sizeof path, "%s/bloomgate-XXXXXX", folder);
-    file->handle = mkostemp(path, O_CLOEXEC);
-    file->is_open = file->handle >= 0;
-    if (file->is_open)
-        unlink(path);
-    return file->is_open;
 }
 
 bool bg_os_is_open(const bg_file *file) {
@@ -183,8 +170,6 @@ bool bg_os_path_facts(const char *path, bg_file_facts *facts) {
     return stat(path, &found) == 0 && take_facts(&found, facts);
 }
 
-bool bg_os_real_path(const char *path, char real[BG_MAX_PATH]) { return realpath(path, real); }
-
 bool bg_os_rename(const char *from, const char *to, bool replace) {
     if (!replace && link(from, to) == 0)
         return unlink(from) == 0;
@@ -227,7 +212,24 @@ bool bg_os_list_folder(const char *path, void (*found)(void *context, const char
     return !code || fail_with_errno(code);
 }
 
-/* ---- Mappings ---- */
+/* ---- What WASI lacks: see os/wasi/files.c ---- */
+
+#ifndef __wasi__
+#include <sys/mman.h>
+
+bool bg_os_open_temporary(const char *folder, bg_file *file) {
+    if (bg_os_open(folder, BG_FILE_WRITE | BG_FILE_PRIVATE | BG_FILE_UNNAMED, file))
+        return true;
+    char path[BG_MAX_PATH];
+    (void)snprintf(path, sizeof path, "%s/bloomgate-XXXXXX", folder);
+    file->handle = mkostemp(path, O_CLOEXEC);
+    file->is_open = file->handle >= 0;
+    if (file->is_open)
+        unlink(path);
+    return file->is_open;
+}
+
+bool bg_os_real_path(const char *path, char real[BG_MAX_PATH]) { return realpath(path, real); }
 
 void *bg_os_map(const bg_file *file, size_t size, bool writable) {
     int access = PROT_READ | (writable ? PROT_WRITE : 0);
@@ -245,3 +247,4 @@ bool bg_os_sync_map(const bg_file *file, void *bytes, size_t size) {
     return msync(bytes, size, MS_SYNC) == 0;
 #endif
 }
+#endif

@@ -1,0 +1,19 @@
+#include "os/system.h"
+
+#include <unistd.h>
+#include <wasi/api.h>
+
+static uint64_t milliseconds_on(__wasi_clockid_t clock) {
+    __wasi_timestamp_t now = 0;
+    return __wasi_clock_time_get(clock, 1000000, &now) == 0 ? now / 1000000 : 0;
+}
+
+uint64_t bg_os_time(void) { return milliseconds_on(__WASI_CLOCKID_REALTIME); }
+uint64_t bg_os_monotonic_time(void) { return milliseconds_on(__WASI_CLOCKID_MONOTONIC); }
+
+bool bg_os_random(void *bytes, size_t size) { return getentropy(bytes, size) == 0; }
+
+void bg_os_use_huge_pages(void *memory, size_t size) { (void)memory, (void)size; }
+
+unsigned bg_os_defer_signals(void) { return 0; }
+void bg_os_resume_signals(unsigned deferred) { (void)deferred; }
