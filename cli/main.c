@@ -1,6 +1,8 @@
 /* Finds the command, reads its options and runs it. */
 #include "common/command.h"
+#include "help/completion.h"
 #include "help/help.h"
+#include "help/manual.h"
 #include "terminal/output.h"
 #include "terminal/progress.h"
 
@@ -12,17 +14,33 @@
 #include <string.h>
 #include <unistd.h>
 
-const command *const commands[] = {&build_command,
-                                   &add_command,
-                                   &remove_command,
-                                   &check_command,
-                                   &count_command,
-                                   &dedupe_command,
-                                   &merge_command,
-                                   &info_command,
-                                   &plan_command,
-                                   &completion_command,
-                                   NULL};
+extern const command build_command, add_command, remove_command, check_command, count_command,
+    dedupe_command, merge_command, info_command, plan_command;
+static int run_completion(arguments operands);
+
+static const command completion_command = {
+    .name = "completion",
+    .usage = "bash|zsh|fish",
+    .summary = "Print the completion script for a shell",
+    .description = "Prints the script that completes commands and options in a shell. Installing "
+                   "bloomgate puts these where each shell looks for them.",
+    .examples = "source <(bloomgate completion bash)",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = run_completion,
+};
+
+static const command *const commands[] = {
+    &build_command,      &add_command,   &remove_command,
+    &check_command,      &count_command, &dedupe_command,
+    &merge_command,      &info_command,  &plan_command,
+    &completion_command, NULL,
+};
+
+static int run_completion(arguments operands) {
+    print_completion(commands, operands.items[0]);
+    return EXIT_SUCCESS;
+}
 
 /* getopt_long answers with a letter, or with this plus the index of a long option. */
 enum { LONG_OPTION = 256, MAX_OPTIONS = 64 };
@@ -31,18 +49,6 @@ typedef struct getopt_tables {
     struct option names[MAX_OPTIONS + 1];
     char letters[(2 * MAX_OPTIONS) + 2];
 } getopt_tables;
-
-static bool help_wanted;
-static const option help_option = {
-    .name = "help", .letter = 'h', .help = "Show this help", FLAG_OPTION(&help_wanted)};
-
-const option *option_at(const command *chosen, size_t index) {
-    for (const option_group *const *group = chosen->groups; *group; group++)
-        for (const option *row = (*group)->options; row->name; row++)
-            if (index-- == 0)
-                return row;
-    return index == 0 ? &help_option : NULL;
-}
 
 static getopt_tables tables_for(const command *chosen) {
     getopt_tables tables = {.letters = ":"};
@@ -73,8 +79,16 @@ static noreturn void refuse_option(const command *chosen, const char *word) {
     const char *name = chosen->name;
     if (optopt)
         die("%s has no option -%c; see 'bloomgate %s --help'", name, optopt, name);
-    die("%s has no option %.*s; see 'bloomgate %s --help'", name, (int)strcspn(word, "="), word,
-        name);
+    int size = (int)strcspn(word, "=");
+    const char *first = NULL;
+    for (int i = 0; size > 2 && (row = option_at(chosen, i)); i++) {
+        if (strncmp(row->name, word + 2, (size_t)size - 2) != 0)
+            continue;
+        if (first)
+            die("%.*s could be --%s or --%s; write it in full", size, word, first, row->name);
+        first = row->name;
+    }
+    die("%s has no option %.*s; see 'bloomgate %s --help'", name, size, word, name);
 }
 
 static arguments read_options(const command *chosen, int count, char **words) {
@@ -84,7 +98,11 @@ static arguments read_options(const command *chosen, int count, char **words) {
         const option *row = option_for(chosen, code);
         if (!row)
             refuse_option(chosen, words[optind - 1]);
+        if (row->parse == parse_single_text && *(const char **)row->target)
+            die("--%s can be given only once", row->name);
         const char *expected = row->parse(optarg, row->target);
+        if (expected && !*optarg)
+            die("--%s needs %s, and was given an empty value", row->name, expected);
         if (expected)
             die("--%s needs %s, not '%s'", row->name, expected, optarg);
     }
@@ -104,7 +122,7 @@ static int run_command(const command *chosen, int count, char **words) {
 }
 
 static const command *find_command(const char *name) {
-    for (const command *const *each = commands; *each; each++)
+    for (command_list each = commands; *each; each++)
         if (strcmp((*each)->name, name) == 0)
             return *each;
     die("there is no command '%s'; see 'bloomgate --help'", name);
@@ -118,18 +136,18 @@ static int run(int count, char **words) {
     if (help && count > 1)
         print_command_help(find_command(words[1]));
     else if (help)
-        print_overview();
+        print_overview(commands);
     else if (!strcmp(first, "--version"))
         output_print("bloomgate %s\n", bg_version());
     else if (!strcmp(first, "--manual"))
-        print_manual();
+        print_manual(commands);
     else
         return run_command(find_command(first), count, words);
     return EXIT_SUCCESS;
 }
 
 /* If a standard stream is closed, the next file opened would take its number, and a message could
- * land in a filter. Each stand-in is open the wrong way round, so using it is still an error. */
+ * land in a filter. /dev/null fills the gap, opened so that using it is still an error. */
 static void reserve_standard_streams(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0 &&

@@ -13,7 +13,7 @@ static void merge_file(const filter_file *merged, const char *path) {
     filter_file other = map_filter(path);
     bg_status status = (intersect ? bg_intersect : bg_union)(merged->filter, other.filter);
     if (status == BG_MISMATCH)
-        die("cannot merge %s with %s: %s.\nFilters merge only if they were built with the same "
+        die("cannot merge %s with %s: %s. Filters merge only if they were built with the same "
             "options, -n among them.",
             merged->path, path, bg_last_error()->message);
     must(status, path);

@@ -8,7 +8,7 @@ static noreturn void refuse(const bg_filter *filter, const char *path) {
     uint64_t capacity = bg_describe(filter).capacity; /* not every format records it */
     human detail = human_print(" of %s keys", human_count((double)capacity).text);
     die("%s would go past its capacity%s, to a false-positive rate of %s or more, so nothing was "
-        "written.\nBuild with a larger -n, or with --kind scalable, which grows; or use --force to "
+        "written. Build with a larger -n, or with --kind scalable, which grows; or use --force to "
         "accept that rate.",
         path, capacity ? detail.text : "", human_percent(bg_measure(filter).current_fp_rate).text);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "options.h"
-
-enum { EXIT_NOTHING_SELECTED = 1, EXIT_TROUBLE = 2 };
+#include "terminal/report.h"
 
 /* What is left of the command line once the options are taken out. */
 typedef struct arguments {
@@ -27,11 +26,10 @@ typedef struct command {
     int (*run)(arguments operands);
 } command;
 
-extern const command build_command, add_command, remove_command, check_command, count_command,
-    dedupe_command, merge_command, info_command, plan_command, completion_command;
+/* Ends with NULL. */
+typedef const command *const *command_list;
 
-/* Every command, and then NULL. */
-extern const command *const commands[];
+extern bool help_wanted; /* the target of --help, which every command has */
 
 /* A command's options from index 0 until NULL. The last is --help. */
 const option *option_at(const command *chosen, size_t index);

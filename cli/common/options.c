@@ -57,13 +57,13 @@ static long double read_number(const char *text, const unit *units) {
     return NAN;
 }
 
-static bool read_whole(const char *text, uint64_t least, uint64_t most, uint64_t *whole) {
+static bool read_integer(const char *text, uint64_t least, uint64_t most, uint64_t *integer) {
     long double number = read_number(text, count_units);
     long double rounded = roundl(number);
-    bool is_whole = fabsl(number - rounded) <= number * 2 * LDBL_EPSILON; /* 1.1M is inexact */
-    if (!(is_whole && rounded >= least && rounded <= most && rounded < 0x1p64L))
+    bool is_integer = fabsl(number - rounded) <= number * 2 * LDBL_EPSILON; /* 1.1M is inexact */
+    if (!(is_integer && rounded >= least && rounded <= most && rounded < 0x1p64L))
         return false;
-    *whole = (uint64_t)rounded;
+    *integer = (uint64_t)rounded;
     return true;
 }
 
@@ -80,14 +80,11 @@ const char *parse_flag(const char *text, void *target) {
 
 const char *parse_text(const char *text, void *target) {
     *(const char **)target = text;
-    return NULL;
+    return *text ? NULL : "some text";
 }
 
-/* For an option whose repeat could be meant to add to the first, and must not silently replace it.
- */
-const char *parse_single_text(const char *text, void *target) {
-    return *(const char **)target ? "to be given once" : parse_text(text, target);
-}
+/* The same, but main refuses a repeat, which the user could mean to add to the first value. */
+const char *parse_single_text(const char *text, void *target) { return parse_text(text, target); }
 
 const char *parse_text_list(const char *text, void *target) {
     text_list *list = target;
@@ -96,18 +93,19 @@ const char *parse_text_list(const char *text, void *target) {
     return NULL;
 }
 
-const char *parse_whole(const char *text, void *target) {
-    return read_whole(text, 0, UINT64_MAX, target) ? NULL : "a whole number below 2^64";
+const char *parse_integer(const char *text, void *target) {
+    return read_integer(text, 0, UINT64_MAX, target) ? NULL : "a whole number from 0 to 2^64-1";
 }
 
 const char *parse_count(const char *text, void *target) {
-    return read_whole(text, 1, UINT64_MAX, target) ? NULL : "a count from 1 up, such as 10M or 1e7";
+    return read_integer(text, 1, UINT64_MAX, target) ? NULL
+                                                     : "a count from 1 up, such as 10M or 1e7";
 }
 
 const char *parse_small_count(const char *text, void *target) {
     uint64_t count = 0;
-    if (!read_whole(text, 1, INT32_MAX, &count))
-        return "a whole number from 1 up";
+    if (!read_integer(text, 1, INT32_MAX, &count))
+        return "a whole number from 1 to 2,147,483,647";
     *(uint32_t *)target = (uint32_t)count;
     return NULL;
 }
@@ -123,7 +121,7 @@ const char *parse_size(const char *text, void *target) {
 const char *parse_rate(const char *text, void *target) {
     return read_positive(text, rate_units, 1, target)
                ? NULL
-               : "a share between 0 and 1, such as 0.01, 1% or 1e-6";
+               : "a rate between 0 and 1, such as 0.01, 1% or 1e-6";
 }
 
 const char *parse_real(const char *text, void *target) {

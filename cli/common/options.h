@@ -38,8 +38,8 @@ typedef struct text_list {
     size_t count;
 } text_list;
 
-option_parser parse_flag, parse_text, parse_single_text, parse_text_list, parse_whole, parse_count,
-    parse_small_count, parse_size, parse_rate, parse_real, parse_duration;
+option_parser parse_flag, parse_text, parse_single_text, parse_text_list, parse_integer,
+    parse_count, parse_small_count, parse_size, parse_rate, parse_real, parse_duration;
 
 /* A target of the wrong type does not compile. */
 #define OPTION_OF(type, parser, pointer)                                                           \
@@ -49,7 +49,7 @@ option_parser parse_flag, parse_text, parse_single_text, parse_text_list, parse_
 #define TEXT_OPTION(target) OPTION_OF(const char *, parse_text, target)
 #define SINGLE_TEXT_OPTION(target) OPTION_OF(const char *, parse_single_text, target)
 #define TEXT_LIST_OPTION(target) OPTION_OF(text_list, parse_text_list, target)
-#define WHOLE_OPTION(target) OPTION_OF(uint64_t, parse_whole, target) /* 0, 10M, 1e7 */
+#define INTEGER_OPTION(target) OPTION_OF(uint64_t, parse_integer, target) /* 0, 10M, 1e7 */
 
 /* These refuse zero, so a target that is still zero was not given. */
 #define COUNT_OPTION(target) OPTION_OF(uint64_t, parse_count, target) /* 10M, 1e7, 10_000 */

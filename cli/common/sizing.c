@@ -8,7 +8,7 @@ static const char *parse_seed(const char *text, void *target) {
     bg_options *options = target;
     options->seed = 0;
     options->random_seed = strcmp(text, "random") == 0;
-    if (options->random_seed || !parse_whole(text, &options->seed))
+    if (options->random_seed || !parse_integer(text, &options->seed))
         return NULL;
     return "a whole number below 2^64, or 'random'";
 }

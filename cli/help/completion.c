@@ -1,7 +1,7 @@
-#include "help.h"
+#include "completion.h"
+
 #include "terminal/output.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool takes_path(const option *row) {
@@ -45,16 +45,16 @@ static void print_bash_command(const command *chosen) {
     output_print("' ;;\n");
 }
 
-static void print_bash(void) {
+static void print_bash(command_list commands) {
     output_print("_bloomgate() {\n"
                  "  local word=$2 previous=$3 words= files=yes\n"
                  "  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                  "  if ((COMP_CWORD == 1)); then\n"
                  "    files=; words='--help --version");
-    for (const command *const *each = commands; *each; each++)
+    for (command_list each = commands; *each; each++)
         output_print(" %s", (*each)->name);
     output_print("'\n  else case \"${COMP_WORDS[1]} $previous\" in\n");
-    for (const command *const *each = commands; *each; each++)
+    for (command_list each = commands; *each; each++)
         print_bash_command(*each);
     output_print("  esac fi\n"
                  "  [[ $files ]] || compopt +o default 2>/dev/null\n"
@@ -83,16 +83,16 @@ static void print_zsh_option(const option *row) {
     output_print("' \\\n");
 }
 
-static void print_zsh(void) {
+static void print_zsh(command_list commands) {
     output_print("#compdef bloomgate\n\nif ((CURRENT == 2)); then\n  local -a names=(\n");
-    for (const command *const *each = commands; *each; each++) {
+    for (command_list each = commands; *each; each++) {
         output_print("    '%s:", (*each)->name);
         print_quoted((*each)->summary, "");
         output_print("'\n");
     }
     output_print("  )\n  _describe command names\n  return\nfi\n\n"
                  "shift words\n((CURRENT--))\ncase $words[1] in\n");
-    for (const command *const *each = commands; *each; each++) {
+    for (command_list each = commands; *each; each++) {
         output_print("  %s) _arguments -s -S \\\n", (*each)->name);
         for (size_t i = 0; option_at(*each, i); i++)
             print_zsh_option(option_at(*each, i));
@@ -118,8 +118,8 @@ static void print_fish_option(const command *chosen, const option *row) {
     output_print("'\n");
 }
 
-static void print_fish(void) {
-    for (const command *const *each = commands; *each; each++) {
+static void print_fish(command_list commands) {
+    for (command_list each = commands; *each; each++) {
         output_print("complete -c bloomgate -n __fish_use_subcommand -f -a %s -d '", (*each)->name);
         print_quoted((*each)->summary, "\\");
         output_print("'\n");
@@ -128,27 +128,13 @@ static void print_fish(void) {
     }
 }
 
-static int run(arguments operands) {
-    const char *shell = operands.items[0];
+void print_completion(command_list commands, const char *shell) {
     if (strcmp(shell, "bash") == 0)
-        print_bash();
+        print_bash(commands);
     else if (strcmp(shell, "zsh") == 0)
-        print_zsh();
+        print_zsh(commands);
     else if (strcmp(shell, "fish") == 0)
-        print_fish();
+        print_fish(commands);
     else
         die("there is no completion for '%s'; choose bash, zsh or fish", shell);
-    return EXIT_SUCCESS;
 }
-
-const command completion_command = {
-    .name = "completion",
-    .usage = "bash|zsh|fish",
-    .summary = "Print the completion script for a shell",
-    .description = "Prints the script that completes commands and options in a shell. Installing "
-                   "bloomgate puts these where each shell looks for them.",
-    .examples = "source <(bloomgate completion bash)",
-    .min_arguments = 1,
-    .max_arguments = 1,
-    .run = run,
-};

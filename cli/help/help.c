@@ -16,13 +16,15 @@ const char introduction[] =
 const topic topics[] = {
     {"Input",
      "No INPUT, or -, is standard input. A key is a line without its LF or CRLF, or the part of a "
-     "record that --column or --field names. Byte-order marks are not keys, nor are empty lines, "
+     "record that --column, --field or --match names. Byte-order marks are not keys, nor are empty "
+     "lines, "
      "except to dedupe. "
      "Files in gzip, zstd, xz or zip are unpacked as they are read."},
     {"Numbers", "Counts read as 10M, 1e7 or 10_000_000; sizes as 512MiB or 2GB; rates as 0.01, 1% "
                 "or 1e-6; times as 90s, 15m, 1h or 7d."},
-    {"Exit status", "0 on success, 1 if check selected no line, and 2 on any error. A command that "
-                    "fails changes no filter."},
+    {"Exit status",
+     "0 on success, 1 if check or find selected nothing, and 2 on any error. A command that "
+     "fails changes no filter."},
     {"Environment", "BLOOMGATE_KERNEL forces an instruction set, such as portable. TMPDIR holds "
                     "temporary files."},
     {0},
@@ -91,12 +93,12 @@ void print_command_help(const command *chosen) {
     }
 }
 
-void print_overview(void) {
+void print_overview(command_list commands) {
     output_print("Usage: bloomgate COMMAND [OPTION...] [ARGUMENT...]\n"
                  "       bloomgate --version\n\n");
     print_wrapped("", 0, introduction);
     output_print("\nCommands:\n");
-    for (const command *const *each = commands; *each; each++)
+    for (command_list each = commands; *each; each++)
         print_wrapped(human_print("  %s", (*each)->name).text, COMMAND_COLUMN, (*each)->summary);
     for (const topic *each = topics; each->title; each++) {
         output_print("\n%s:\n", each->title);

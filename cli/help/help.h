@@ -1,13 +1,10 @@
-/* The help, the manual page and shell completion, all made from the commands' own tables. */
+/* The help, which is made from the commands' own tables. */
 #pragma once
 
 #include "common/command.h"
 
-void print_overview(void);
+void print_overview(command_list commands);
 void print_command_help(const command *chosen);
-
-/* Prints the manual page, as input for scdoc. */
-void print_manual(void);
 
 /* What holds for every command. The overview and the manual page both show these. */
 typedef struct topic {

@@ -1,3 +1,5 @@
+#include "manual.h"
+
 #include "help.h"
 #include "terminal/output.h"
 
@@ -28,16 +30,16 @@ static void print_option(const option *row) {
 }
 
 /* The command whose section lists a group that several share. */
-static const command *first_with(const option_group *wanted) {
-    for (const command *const *each = commands; *each; each++)
+static const command *first_with(command_list commands, const option_group *wanted) {
+    for (command_list each = commands; *each; each++)
         for (const option_group *const *group = (*each)->groups; *group; group++)
             if (*group == wanted)
                 return *each;
     return NULL;
 }
 
-static void print_group(const command *chosen, const option_group *group) {
-    const command *first = first_with(group);
+static void print_group(command_list commands, const command *chosen, const option_group *group) {
+    const command *first = first_with(commands, group);
     if (first != chosen) {
         output_print("%s: as for *%s*.\n\n", group->title, first->name);
         return;
@@ -47,26 +49,26 @@ static void print_group(const command *chosen, const option_group *group) {
         print_option(row);
 }
 
-static void print_command(const command *chosen) {
+static void print_command(command_list commands, const command *chosen) {
     output_print("## bloomgate %s %s\n\n", chosen->name, chosen->usage);
     print_paragraphs(chosen->description);
     for (const option_group *const *group = chosen->groups; *group; group++)
-        print_group(chosen, *group);
+        print_group(commands, chosen, *group);
     if (chosen->examples)
         output_print("Examples:\n\n```\n%s\n```\n\n", chosen->examples);
 }
 
-void print_manual(void) {
+void print_manual(command_list commands) {
     output_print("bloomgate(1) \"bloomgate %s\"\n\n", bg_version());
     output_print("# NAME\n\nbloomgate - build and query Bloom filters and their relatives\n\n");
     output_print("# SYNOPSIS\n\n");
-    for (const command *const *each = commands; *each; each++)
+    for (command_list each = commands; *each; each++)
         output_print("*bloomgate %s* %s++\n", (*each)->name, (*each)->usage);
     output_print("*bloomgate* [COMMAND] *--help*++\n*bloomgate --version*\n\n# DESCRIPTION\n\n");
     print_paragraphs(introduction);
     output_print("# COMMANDS\n\n");
-    for (const command *const *each = commands; *each; each++)
-        print_command(*each);
+    for (command_list each = commands; *each; each++)
+        print_command(commands, *each);
     for (const topic *each = topics; each->title; each++) {
         output_print("# ");
         for (const char *letter = each->title; *letter; letter++)

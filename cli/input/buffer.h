@@ -60,6 +60,26 @@ static inline bool slice_starts_with(bg_key text, const char *prefix) {
     return text.size >= size && memcmp(text.data, prefix, size) == 0;
 }
 
+static inline bool slice_is_zeros(bg_key bytes) {
+    const char *at = bytes.data;
+    while (at < slice_end(bytes) && *at == 0)
+        at++;
+    return at == slice_end(bytes);
+}
+
+static inline bool slice_is_ascii(bg_key text) {
+    unsigned char all = 0;
+    for (size_t i = 0; i < text.size; i++)
+        all |= ((const unsigned char *)text.data)[i];
+    return all < 0x80;
+}
+
+/* Little-endian. */
+static inline uint32_t load16(const char *at) {
+    return (uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8;
+}
+static inline uint32_t load32(const char *at) { return load16(at) | load16(at + 2) << 16; }
+
 static inline bg_key slice_trim(bg_key text) {
     const char *start = text.data, *end = slice_end(text);
     while (start < end && (*start == ' ' || *start == '\t'))
@@ -69,7 +89,7 @@ static inline bg_key slice_trim(bg_key text) {
     return slice_between(start, end);
 }
 
-/* Files that are joined keep their marks, so any line may start with one. */
+/* Any line may start with a byte-order mark, since files that are joined keep theirs. */
 static inline bg_key slice_without_bom(bg_key line) {
     return slice_starts_with(line, "\xEF\xBB\xBF") ? slice_after(line, 3) : line;
 }

@@ -1,5 +1,7 @@
 #include "walk.h"
 
+#include "input/streams/detect.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,13 +1,13 @@
 /* Numbers as people read them. Use a result in place: report("%s", human_size(bytes).text). */
 #pragma once
 
-#include "report.h"
+#include <bloomgate.h>
 
 typedef struct human {
     char text[128];
 } human;
 
-PRINTF_LIKE human human_print(const char *format, ...);
+__attribute__((format(printf, 1, 2))) human human_print(const char *format, ...);
 
 human human_count(double count);       /* 10,000,000 */
 human human_rough_count(double count); /* 7,320,000 */

@@ -1,6 +1,6 @@
 #include "output.h"
 
-#include "common/command.h"
+#include "escape.h"
 #include "progress.h"
 
 #include <errno.h>
@@ -8,6 +8,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static void check_written(bool written) {
     if (written)
@@ -35,6 +37,15 @@ void output_print(const char *format, ...) {
     va_start(values, format);
     check_written(vprintf(format, values) >= 0);
     va_end(values);
+}
+
+void output_name(const char *name) {
+    if (!isatty(STDOUT_FILENO)) {
+        output_write(name, strlen(name));
+        return;
+    }
+    begin_output();
+    put_escaped(name, stdout);
 }
 
 void output_flush(void) { check_written(fflush(stdout) == 0); }

@@ -7,5 +7,8 @@
 void output_write(const void *bytes, size_t size);
 PRINTF_LIKE void output_print(const char *format, ...);
 
+/* Writes a file's name: escaped on a terminal, and otherwise as it is. */
+void output_name(const char *name);
+
 /* When this returns, the system has everything that was written. */
 void output_flush(void);

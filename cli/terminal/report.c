@@ -1,6 +1,6 @@
 #include "report.h"
 
-#include "common/command.h"
+#include "escape.h"
 #include "progress.h"
 
 #include <errno.h>
@@ -12,10 +12,12 @@
 #include <unistd.h>
 
 static void print_message(const char *format, va_list values) {
+    char message[8192];
+    (void)vsnprintf(message, sizeof message, format, values);
     progress_clear();
     flockfile(stderr);
     (void)fputs("bloomgate: ", stderr);
-    (void)vfprintf(stderr, format, values);
+    put_escaped(message, stderr);
     (void)fputc('\n', stderr);
     funlockfile(stderr);
 }
@@ -48,7 +50,7 @@ void must(bg_status status, const char *subject) {
     if (status == BG_OK)
         return;
     const char *message = bg_last_error()->message;
-    /* A doubt about the format names its own option. Any other is about the key type. */
+    /* If the format is in doubt, the message names an option. Otherwise the key type is. */
     const char *hint = status == BG_AMBIGUOUS && !strstr(message, "--") ? ", with --keys" : "";
     if (subject && status != BG_IO) /* that message names its file */
         die("%s: %s%s", subject, message, hint);

@@ -1,8 +1,11 @@
-/* Messages, which go to standard error as "bloomgate: MESSAGE". Any thread may call these. */
+/* Messages, which go to standard error as "bloomgate: MESSAGE". Each stays one line of text,
+ * whatever a name in it holds. Any thread may call these. */
 #pragma once
 
 #include <bloomgate.h>
 #include <stdnoreturn.h>
+
+enum { EXIT_NOTHING_SELECTED = 1, EXIT_TROUBLE = 2 };
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 

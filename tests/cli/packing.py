@@ -10,6 +10,14 @@ def zstd(data):
     return subprocess.check_output(["zstd"], input=data)
 
 
+def lz4(data):
+    return subprocess.check_output(["lz4"], input=data)
+
+
+def brotli(data):
+    return subprocess.check_output(["brotli", "-q", "5"], input=data)
+
+
 def zip_of(members, method=zipfile.ZIP_DEFLATED):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", method) as archive:

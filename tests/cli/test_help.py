@@ -55,6 +55,8 @@ def test_the_overview_lists_every_command(bloomgate):
         ("plan --colour", "no option --colour"),
         ("plan -x", "no option -x"),
         ("plan -n", "--capacity needs a value"),
+        ("build --output=", "--output needs some text, and was given an empty value"),
+        ("check --co", "--co could be --count or --"),
         ("plan --json=yes", "--json takes no value"),
         ("completion csh", "choose bash"),
     ],

@@ -3,16 +3,19 @@
 import bz2
 import gzip
 import lzma
+import random
+import struct
 import subprocess
 import time
 import zipfile
 
 import pytest
-from packing import tar_of, zip_of, zstd
+from packing import brotli, lz4, tar_of, zip_of, zstd
 
 PACKERS = {
     "gz": gzip.compress,
     "zst": zstd,
+    "lz4": lz4,
     "xz": lambda data: lzma.compress(data, preset=0),
     "bz2": lambda data: bz2.compress(data, 5),
     "zip": lambda data: zip_of({"keys.txt": data}),
@@ -33,13 +36,15 @@ def test_contents_tell_the_format(reader, suffix):
     assert reader.records(input=pack("é\n".encode("utf-16"))) == "é\n".encode()
 
 
-@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])
+@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2", "lz4"])
 def test_joined_streams_are_read_to_the_end(reader, suffix):
     first, second = PACKERS[suffix](b"a\nb"), PACKERS[suffix](b"c\n")
     assert reader.records(input=first + second) == b"a\nbc\n"
+    empty = PACKERS[suffix](b"")
+    assert reader.records(input=empty + first + empty + second + empty) == b"a\nbc\n"
 
 
-@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])
+@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2", "lz4"])
 def test_a_cut_in_a_later_stream_is_an_error(reader, suffix):
     packed = PACKERS[suffix](b"a\n")
     for size in range(1, len(packed), 3):
@@ -78,7 +83,7 @@ def test_each_member_is_a_file_of_its_own(reader, pack):
     assert reader.records(input=pack(members)) == b"a\nb\nc\n"
 
 
-@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])
+@pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2", "lz4"])
 def test_a_later_stream_with_a_damaged_start_is_an_error(reader, suffix):
     packed = PACKERS[suffix](b"a\n")
     assert "archive" in reader.refusal(input=packed + b"X" + packed[1:])
@@ -164,3 +169,65 @@ def test_an_error_names_the_member(reader):
 )
 def test_files_that_are_not_text_are_refused(reader, data, advice):
     assert advice in reader.refusal(input=data)
+
+
+@pytest.mark.parametrize("count", [2, 100, 100_000])
+@pytest.mark.parametrize(
+    "pack", [brotli, lambda data: lzma.compress(data, lzma.FORMAT_ALONE, preset=0)]
+)
+def test_formats_with_no_clear_signature(reader, pack, count):
+    text = numbers(count)
+    assert reader.records(input=pack(text)) == text
+    assert reader.records(reader.write(pack(text))) == text
+
+
+def test_cut_brotli_and_lzma_are_errors(reader):
+    text = numbers(20)
+    assert "cut short" in reader.refusal(reader.write(brotli(text)[:-2], "keys.br"))
+    assert "cut short" in reader.refusal(input=brotli(numbers(5000))[:-2], capacity=5000)
+    assert "cut short" in reader.refusal(input=lzma.compress(text, lzma.FORMAT_ALONE)[:-9])
+
+
+def test_binary_lines_are_not_taken_for_brotli(reader, bloomgate):
+    rng = random.Random(1)
+    texts = [rng.randbytes(size).translate(None, b"\n\r") + b"\n" for size in [8, 3000] * 400]
+    paths = [reader.write(text) for text in texts]
+    assert bloomgate("dedupe", *paths).stdout == b"".join(texts)
+
+
+@pytest.mark.parametrize("pack", [zstd, lz4])
+@pytest.mark.parametrize("number", [0, 1, 15])
+def test_a_skippable_frame_may_come_first(reader, pack, number):
+    frame = struct.pack("<II", 0x184D2A50 + number, 70_000) + b"note\n" * 14_000
+    assert reader.records(input=frame + frame + pack(b"a\n") + frame + pack(b"b\n")) == b"a\nb\n"
+    assert "cut short" in reader.refusal(input=frame[:-1])
+    assert "damaged" in reader.refusal(input=frame + b"a\n")
+
+
+def test_a_symbolic_link_in_a_zip_is_no_key(reader, tmp_path):
+    reader.write(b"a\n", "one")
+    reader.write(b"b\n", "two")
+    (tmp_path / "link").symlink_to("one")
+    subprocess.run(["zip", "-qy", "all.zip", "one", "link", "two"], cwd=tmp_path, check=True)
+    assert reader.records(tmp_path / "all.zip") == b"a\nb\n"
+    assert "symbolic link" in reader.refusal(input=(tmp_path / "all.zip").read_bytes())
+
+
+def test_a_zip_with_a_long_directory_comes_through_a_pipe(reader):
+    packed = zip_of({f"{i:0200}": b"%d\n" % i for i in range(3000)}, zipfile.ZIP_STORED)
+    assert reader.records(input=packed) == numbers(3000)
+
+
+@pytest.mark.parametrize("form", ["bin", "odc", "newc", "crc"])
+def test_cpio_is_refused(reader, tmp_path, form):
+    reader.write(b"a\n", "one")
+    packed = subprocess.check_output(["cpio", "--quiet", "-oH", form], input=b"one", cwd=tmp_path)
+    assert "cpio archive" in reader.refusal(input=packed)
+    assert reader.records(input=b"070701" * 30 + b"\n") == b"070701" * 30 + b"\n"
+
+
+def test_names_in_messages_stay_text(reader):
+    name = "é\x1b[2J\nbloomgate: \x9b\u202efine"
+    message = reader.refusal("--keys", "int64", input=zip_of({name: b"x\n"}))
+    assert r"é\x1B[2J\x0Abloomgate: \xC2\x9B\xE2\x80\xAEfine:1: " in message
+    assert r"no\x0D\xFF: No such file" in reader.refusal("no\r\udcff")

@@ -190,3 +190,11 @@ def test_broken_text_is_refused_at_its_line(reader):
     start = "a\nb".encode("utf-16")
     assert ":2: the text is not valid UTF-16" in reader.refusal(input=start + b"\0\xdcc\0")
     assert ":2: the UTF-16 text ends inside a character" in reader.refusal(input=start + b"c")
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b"\n"])
+def test_ascii_that_was_appended_to_utf16_is_refused(reader, ending):
+    text = "ab\r\n".encode("utf-16") + b"cdef" + ending * 2 + b"gh" + ending
+    text += b"" if len(text) % 2 == 0 else b"ij\n"
+    assert "appended to this UTF-16" in reader.refusal(input=text)
+    reader.expect(["上".encode(), "ਪੰਜਾਬੀ".encode()], input="上\nਪੰਜਾਬੀ".encode("utf-16"))

@@ -161,7 +161,7 @@ def test_a_bad_record_is_refused_without_being_quoted(reader, line, message):
 
 def test_options_that_conflict(reader):
     assert "not both" in reader.refusal("--column", "a", "--field", "a", input=b"")
-    assert "given once" in reader.refusal("--column", "a", "--column", "b", input=b"a,b\n")
+    assert "only once" in reader.refusal("--column", "a", "--column", "b", input=b"a,b\n")
     assert "-z does not go" in reader.refusal("--column", "a", "-z", input=b"")
 
 

@@ -17,6 +17,7 @@ pytestmark = [
 ]
 
 LIBRARIES = ["c6", "cmocka", "xxhash", "idn2", "md", "archive", "csv", "yajl", "lmdb", "sodium"]
+LIBRARIES += ["lz4", "brotli", "pcre2"]
 
 
 @dataclass

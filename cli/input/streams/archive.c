@@ -1,16 +1,19 @@
-/* The layer that reads zstd, xz, bzip2, lz4, zip and tar, through libarchive. */
-#include "stream.h"
+#include "archive.h"
+
+#include "zip.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 #include <dlfcn.h>
 #include <locale.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #define ARCHIVE_CALLS(CALL)                                                                        \
     CALL(read_new)                                                                                 \
     CALL(read_support_filter_zstd)                                                                 \
     CALL(read_support_filter_xz)                                                                   \
+    CALL(read_support_filter_lzma)                                                                 \
     CALL(read_support_filter_bzip2)                                                                \
     CALL(read_support_filter_lz4)                                                                  \
     CALL(read_support_format_empty)                                                                \
@@ -29,8 +32,8 @@
     CALL(entry_filetype)                                                                           \
     CALL(entry_pathname)
 
-/* Loaded at first use. With all that it links to, it takes longer to load than a lookup in plain
- * text takes from start to end. */
+/* Loaded at first use, because loading it and its own libraries takes longer than a whole lookup
+ * in plain text. */
 static struct {
 #define DECLARE(name) __typeof__(archive_##name) *(name);
     ARCHIVE_CALLS(DECLARE)
@@ -45,29 +48,15 @@ static void load_library(void) {
     library.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-/* The records that close a zip: in zip64 an end and its locator, and always the plain end. */
-enum {
-    ZIP64_END_SIZE = 56,
-    ZIP64_COUNT_AT = 32,
-    ZIP64_DIRECTORY_SIZE_AT = 40,
-    ZIP64_DIRECTORY_AT = 48,
-    ZIP64_LOCATOR_SIZE = 20,
-    ZIP_END_SIZE = 22,
-    ZIP_COUNT_AT = 10,
-    ZIP_DIRECTORY_SIZE_AT = 12,
-    ZIP_DIRECTORY_AT = 16,
-    ZIP_COMMENT_SIZE_AT = 20,
-    ZIP_END_REACH = ZIP64_END_SIZE + ZIP64_LOCATOR_SIZE + ZIP_END_SIZE + UINT16_MAX
-};
-
-#define DAMAGED "the archive is cut short or damaged"
-
 typedef struct archive_stream {
     stream base;
     struct archive *archive;
     packing kind;
     uint64_t supplied;
-    buffer tail; /* zip and tar: the latest of those bytes */
+    buffer tail;        /* zip and tar: the latest of those bytes */
+    size_t tail_wanted; /* at least */
+    bool knows_links;   /* a zip's directory was read ahead, into `links` */
+    buffer links;       /* a flag for each member */
 } archive_stream;
 
 static int fail(archive_stream *self) {
@@ -76,10 +65,10 @@ static int fail(archive_stream *self) {
                        reason ? reason : "unexpected end");
 }
 
-static bool keep_tail(buffer *tail, bg_key block) {
-    if (tail->size > (size_t)4 * ZIP_END_REACH) {
-        memcpy(tail->data, tail->data + tail->size - ZIP_END_REACH, ZIP_END_REACH);
-        tail->size = ZIP_END_REACH;
+static bool keep_tail(buffer *tail, size_t wanted, bg_key block) {
+    if (tail->size > 2 * wanted) {
+        memcpy(tail->data, tail->data + tail->size - wanted, wanted);
+        tail->size = wanted;
     }
     return buffer_append(tail, block.data, block.size);
 }
@@ -91,7 +80,7 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **by
     if (stream_ahead(below).size == 0 && stream_look_further(below) < 0)
         return -1;
     bg_key block = stream_ahead(below);
-    if (self->kind != PACKED_STREAM && !keep_tail(&self->tail, block))
+    if (self->kind != PACKED_STREAM && !keep_tail(&self->tail, self->tail_wanted, block))
         return stream_fail(self->base.host, NO_MEMORY);
     below->used += block.size;
     self->supplied += block.size;
@@ -99,61 +88,23 @@ static la_ssize_t supply(struct archive *archive, void *context, const void **by
     return (la_ssize_t)block.size;
 }
 
-static uint32_t load16(const char *at) { return (uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8; }
-static uint32_t load32(const char *at) { return load16(at) | load16(at + 2) << 16; }
-
-static bool is_padding(bg_key bytes) {
-    const char *at = bytes.data;
-    while (at < slice_end(bytes) && *at == 0)
-        at++;
-    return at == slice_end(bytes);
-}
-
-/* The last end record that is there whole, with its comment; or NULL. */
-static const char *find_zip_end(const buffer *tail) {
-    for (size_t end = tail->size; end >= ZIP_END_SIZE; end--) {
-        const char *record = tail->data + end - ZIP_END_SIZE;
-        if (memcmp(record, "PK\5\6", 4) == 0 &&
-            end + load16(record + ZIP_COMMENT_SIZE_AT) <= tail->size)
-            return record;
-    }
-    return NULL;
-}
-
-/* libarchive stops at the first directory, and passes over a member whose header is damaged. So the
- * end record must lie where it says, and count the members that were read. Only low bits are
- * compared, as some programs let these fields overflow. */
-static const char *find_zip_problem(const archive_stream *self) {
-    const char *end = find_zip_end(&self->tail), *tail_end = slice_end(slice_of(&self->tail));
-    if (!end)
-        return DAMAGED;
-    bool zip64 = end - self->tail.data >= ZIP64_END_SIZE + ZIP64_LOCATOR_SIZE &&
-                 memcmp(end - ZIP64_LOCATOR_SIZE, "PK\6\7", 4) == 0;
-    const char *record = zip64 ? end - ZIP64_LOCATOR_SIZE - ZIP64_END_SIZE : end;
-    uint32_t place = load32(record + (zip64 ? ZIP64_DIRECTORY_AT : ZIP_DIRECTORY_AT)) +
-                     load32(record + (zip64 ? ZIP64_DIRECTORY_SIZE_AT : ZIP_DIRECTORY_SIZE_AT));
-    const char *past_comment = end + ZIP_END_SIZE + load16(end + ZIP_COMMENT_SIZE_AT);
-    if (place != (uint32_t)(self->supplied - (size_t)(tail_end - record)) ||
-        !is_padding(slice_between(past_comment, tail_end)))
-        return "the zip archive is damaged, or joined to another file; name each as an input";
-    uint32_t members = load16(record + (zip64 ? ZIP64_COUNT_AT : ZIP_COUNT_AT));
-    return members == (uint16_t)library.file_count(self->archive) ? NULL : DAMAGED;
-}
-
 static const char *find_problem_at_end(const archive_stream *self) {
-    if (self->kind == PACKED_ZIP)
-        return find_zip_problem(self);
     bg_key tail = slice_of(&self->tail);
-    bool whole =
+    if (self->kind == PACKED_ZIP)
+        return zip_find_problem(tail, self->supplied, (size_t)library.file_count(self->archive),
+                                self->knows_links);
+    bool complete =
         self->kind == PACKED_TAR
-            ? tail.size >= TAR_BLOCK && is_padding(slice_after(tail, tail.size - TAR_BLOCK))
+            ? tail.size >= TAR_BLOCK && slice_is_zeros(slice_after(tail, tail.size - TAR_BLOCK))
             : (uint64_t)library.filter_bytes(self->archive, -1) == self->supplied;
-    return whole ? NULL : DAMAGED;
+    return complete ? NULL : ARCHIVE_DAMAGED;
 }
 
 /* libarchive reports a clean end after the last zip member, at a cut between tar members, and at
- * anything that follows a bzip2 or lz4 stream. A bad checksum in a layer below also shows here. */
+ * anything that follows a bzip2 stream. A bad checksum in a layer below also shows here. */
 static int read_to_end(archive_stream *self) {
+    if (self->kind == PACKED_ZIP && !self->knows_links)
+        self->tail_wanted = ZIP_MAX_DIRECTORY;
     const void *bytes;
     while (supply(self->archive, self, &bytes) > 0)
         ;
@@ -181,17 +132,22 @@ static bool is_office_part(const char *path) {
            strcmp(path, "_rels/.rels") == 0 || strcmp(path, "docProps/app.xml") == 0;
 }
 
+static bool is_link(const archive_stream *self) {
+    size_t index = (size_t)library.file_count(self->archive) - 1;
+    return self->knows_links && index < self->links.size && self->links.data[index];
+}
+
 static int next_member(stream *base) {
     archive_stream *self = (archive_stream *)base;
     for (;;) {
         struct archive_entry *entry;
-        /* libarchive gives no name at all where the locale lacks one of its letters. */
+        /* libarchive drops a member's name if the locale cannot spell it. */
         locale_t usual = uselocale(library.utf8);
         int status = library.read_next_header(self->archive, &entry);
         uselocale(usual);
         if (status == ARCHIVE_EOF)
             return read_to_end(self);
-        /* The warning is of a name that is not the UTF-8 it claims to be. */
+        /* A warning only means that the name is not valid UTF-8. */
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return fail(self);
         const char *path = library.entry_pathname(entry);
@@ -199,7 +155,8 @@ static int next_member(stream *base) {
         base->ended = false;
         if (is_office_part(base->member))
             return stream_fail(base->host, "this is an office document; save it as CSV or text");
-        if (library.entry_filetype(entry) == AE_IFREG && !is_macos_clutter(base->member))
+        if (library.entry_filetype(entry) == AE_IFREG && !is_link(self) &&
+            !is_macos_clutter(base->member))
             return 1;
     }
 }
@@ -208,11 +165,27 @@ static void release(stream *base) {
     archive_stream *self = (archive_stream *)base;
     library.read_free(self->archive);
     buffer_free(&self->tail);
+    buffer_free(&self->links);
+}
+
+/* Only the directory at a zip's end says which members are symbolic links. */
+static void read_links_ahead(archive_stream *self) {
+    int descriptor = stream_descriptor(self->base.below);
+    struct stat file;
+    if (descriptor < 0 || fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode))
+        return;
+    size_t size = (size_t)file.st_size;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return;
+    self->knows_links = zip_list_links((bg_key){bytes, size}, &self->links);
+    munmap(bytes, size);
 }
 
 static int open_compressed(archive_stream *self) {
     library.read_support_filter_zstd(self->archive);
     library.read_support_filter_xz(self->archive);
+    library.read_support_filter_lzma(self->archive);
     library.read_support_filter_bzip2(self->archive);
     library.read_support_filter_lz4(self->archive);
     library.read_support_format_raw(self->archive);
@@ -238,6 +211,7 @@ int stream_push_archive(stream **top, packing kind) {
     if (!self)
         return -1;
     self->kind = kind;
+    self->tail_wanted = (size_t)2 * ZIP_END_REACH;
     self->archive = library.read_new();
     if (!self->archive)
         return stream_fail(self->base.host, NO_MEMORY);
@@ -245,6 +219,7 @@ int stream_push_archive(stream **top, packing kind) {
         return open_compressed(self);
     self->base.next_member = next_member;
     if (kind == PACKED_ZIP) {
+        read_links_ahead(self);
         library.read_support_format_zip_streamable(self->archive);
     } else {
         library.read_support_format_tar(self->archive);

@@ -1,6 +1,10 @@
-/* Telling from its first bytes how an input is packed and encoded. */
-#include "stream.h"
+#include "detect.h"
 
+#include "archive.h"
+#include "codecs.h"
+#include "encoding.h"
+
+#include <ctype.h>
 #include <strings.h>
 
 enum { MAX_DEPTH = 4, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, TAR_MARK_AT = 257, TAR_MARK_SIZE = 8 };
@@ -8,22 +12,28 @@ enum { MAX_DEPTH = 4, TAR_SUM_AT = 148, TAR_SUM_SIZE = 8, TAR_MARK_AT = 257, TAR
 #define BYTES(text)                                                                                \
     { text, sizeof(text) - 1 }
 
-typedef enum treatment { INFLATE, DECOMPRESS, UNZIP, DECODE, KEEP, REFUSE } treatment;
+/* Those up to UNZIP unpack. */
+typedef enum treatment { GZIP, LZ4, LIBARCHIVE, SKIP_FRAME, UNZIP, DECODE, KEEP, REFUSE } treatment;
 
-/* No signature holds a newline, so waiting for the rest of one never holds back a line. */
+/* No line of text starts like a signature, so waiting for the rest of one never holds text back. */
 static const struct signature {
     bg_key start;
     treatment treatment;
     const char *detail; /* the usual suffix, the encoding, or the reason to refuse */
+    bg_key free_bits;   /* those of `start` that may have any value */
 } signatures[] = {
-    {BYTES("\x1F\x8B\x08"), INFLATE, ".gz"},
-    {BYTES("\x28\xB5\x2F\xFD"), DECOMPRESS, ".zst"},
-    {BYTES("\x50\x2A\x4D\x18"), DECOMPRESS, ".zst"}, /* the skippable frame that pzstd writes */
-    {BYTES("\xFD\x37zXZ\0"), DECOMPRESS, ".xz"},
-    {BYTES("\x04\x22\x4D\x18"), DECOMPRESS, ".lz4"},
-    {BYTES("\x02\x21\x4C\x18"), DECOMPRESS, ".lz4"}, /* its legacy frame */
-    {BYTES("BZh91AY&SY"), DECOMPRESS, ".bz2"},
-    {BYTES("BZh9\x17rE8P\x90"), DECOMPRESS, ".bz2"}, /* of no text */
+    {BYTES("\x1F\x8B\x08"), GZIP, ".gz"},
+    {BYTES("\x28\xB5\x2F\xFD"), LIBARCHIVE, ".zst"},
+    {BYTES("\x50\x2A\x4D\x18"), SKIP_FRAME, ".zst", BYTES("\x0F")}, /* in zstd and in lz4 */
+    {BYTES("\xFD\x37zXZ\0"), LIBARCHIVE, ".xz"},
+    {BYTES("]\0\0\0\0\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF"), LIBARCHIVE, ".lzma",
+     BYTES("\0\0\xFF\xFF\xFF")},
+    {BYTES("]\0\0\0\0\0\0\0\0\0\0\0\0\0"), LIBARCHIVE, ".lzma", /* with its size */
+     BYTES("\0\0\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF")},
+    {BYTES("\x04\x22\x4D\x18"), LZ4, ".lz4"},
+    {BYTES("\x02\x21\x4C\x18"), LIBARCHIVE, ".lz4"}, /* its legacy frame */
+    {BYTES("BZh01AY&SY"), LIBARCHIVE, ".bz2", BYTES("\0\0\0\x0F")},
+    {BYTES("BZh0\x17rE8P\x90"), LIBARCHIVE, ".bz2", BYTES("\0\0\0\x0F")}, /* an empty one */
     {BYTES("PK\3\4"), UNZIP, ".zip"},
     {BYTES("PK\5\6"), UNZIP, ".zip"},
     {BYTES("PK\7\bPK\3\4"), UNZIP, ".zip"}, /* these two were made to be split */
@@ -44,19 +54,31 @@ static const struct signature {
            "BGF\r"),
      REFUSE, "this is a filter, not a list of keys; `merge` joins filters"},
     {BYTES("PAR1\x15"), REFUSE, "this is a Parquet file; export a column as text"},
+    {BYTES("ARROW1\0\0"), REFUSE, "this is an Arrow file; export a column as text"},
+    {BYTES("Obj\1"), REFUSE, "this is an Avro file; export a field as text"},
+    {BYTES("\x93NUMPY"), REFUSE, "this is a NumPy array; add it from Python"},
+    {BYTES("\xFF\6\0\0sNaPpY"), REFUSE, "this is a Snappy file; unpack it into a pipe"},
+    {BYTES("!<arch>\n"), REFUSE, "this is an ar archive; unpack it with `ar p`"},
+    {BYTES("\x89"
+           "BGI\r"),
+     REFUSE, "this is an index, not a list of keys; `find` reads it"},
 };
 
-static bool is_named_for(const char *name, const struct signature *signature) {
+static bool has_suffix(const char *name, const char *wanted) {
     const char *suffix = strrchr(name, '.');
-    return signature->treatment <= UNZIP && suffix && strcasecmp(suffix, signature->detail) == 0;
+    return suffix && strcasecmp(suffix, wanted) == 0;
+}
+
+static bool is_named_for(const char *name, const struct signature *signature) {
+    return signature->treatment <= UNZIP && has_suffix(name, signature->detail);
 }
 
 /* Whether the two are equal as far as both go. */
-static bool agrees(bg_key ahead, bg_key signature) {
-    const char *seen = ahead.data, *wanted = signature.data;
-    bool bzip2 = slice_starts_with(signature, "BZh"); /* its fourth byte is any level */
-    for (size_t i = 0; i < ahead.size && i < signature.size; i++)
-        if (bzip2 && i == 3 ? seen[i] < '1' || seen[i] > '9' : seen[i] != wanted[i])
+static bool agrees(bg_key ahead, const struct signature *signature) {
+    const unsigned char *seen = ahead.data, *wanted = signature->start.data,
+                        *free_bits = signature->free_bits.data;
+    for (size_t i = 0; i < ahead.size && i < signature->start.size; i++)
+        if ((seen[i] ^ wanted[i]) & ~(i < signature->free_bits.size ? free_bits[i] : 0))
             return false;
     return true;
 }
@@ -64,7 +86,7 @@ static bool agrees(bg_key ahead, bg_key signature) {
 static int identify(stream *top, const char *name, const struct signature **found) {
     for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
         const struct signature *signature = &signatures[i];
-        while (agrees(stream_ahead(top), signature->start)) {
+        while (agrees(stream_ahead(top), signature)) {
             if (stream_ahead(top).size >= signature->start.size) {
                 *found = signature;
                 return 0;
@@ -82,7 +104,7 @@ static int identify(stream *top, const char *name, const struct signature **foun
     return 0;
 }
 
-/* Until a line has come there is nothing to hold back, so a tar's header can be waited for. */
+/* Waiting for a whole tar header delays no output, as long as no line is complete. */
 static int await_line_or_tar_header(stream *top, char terminator) {
     for (;;) {
         bg_key ahead = stream_ahead(top);
@@ -94,7 +116,7 @@ static int await_line_or_tar_header(stream *top, char terminator) {
     }
 }
 
-/* The oldest format has no mark, only this: an octal sum that takes its own place as spaces. */
+/* The oldest tar format has only its checksum, in which the checksum's field counts as spaces. */
 static bool has_tar_checksum(const unsigned char header[TAR_BLOCK]) {
     char digits[TAR_SUM_SIZE + 1] = "";
     memcpy(digits, header + TAR_SUM_AT, TAR_SUM_SIZE);
@@ -112,6 +134,23 @@ static bool is_tar(bg_key ahead) {
     return marked || (ahead.size >= TAR_BLOCK && has_tar_checksum(bytes));
 }
 
+/* A cpio header is octal digits, hex digits or 13 small words, and then a name and a NUL. */
+static bool is_cpio(bg_key ahead) {
+    enum { OCTAL_HEADER = 76, BINARY_HEADER = 26, NAME_SIZE_AT = 20 };
+    const unsigned char *bytes = ahead.data;
+    if (slice_starts_with(ahead, "\xC7\x71") && ahead.size > BINARY_HEADER) {
+        size_t end = BINARY_HEADER + (size_t)bytes[NAME_SIZE_AT];
+        return bytes[NAME_SIZE_AT + 1] == 0 && end <= ahead.size && bytes[end - 1] == 0;
+    }
+    size_t digits = 0, end = 0;
+    while (digits < ahead.size && isxdigit(bytes[digits]))
+        digits++;
+    while (end < ahead.size && bytes[end] >= ' ')
+        end++;
+    return slice_starts_with(ahead, "07070") && digits >= OCTAL_HEADER && end < ahead.size &&
+           bytes[end] == 0;
+}
+
 static bool is_binary(bg_key ahead) {
     for (const char *byte = ahead.data; byte < slice_end(ahead); byte++)
         if ((unsigned char)*byte < '\t')
@@ -119,7 +158,8 @@ static bool is_binary(bg_key ahead) {
     return false;
 }
 
-/* Text is welcome under any name, as browsers unpack a download and keep its suffix. */
+/* Binary data under an archive's name, with no signature. Text may have any name, because
+ * browsers unpack a download and keep its suffix. */
 static bool is_headless_archive(const stream *top, const char *name, const input_options *options) {
     if (top->below || options->nul_separated || options->encoding)
         return false;
@@ -129,21 +169,29 @@ static bool is_headless_archive(const stream *top, const char *name, const input
     return false;
 }
 
-/* Whether just every other byte of the first line is NUL. Read as bytes, no key would match. */
+/* Brotli has no signature. */
+static bool is_brotli(const stream *top, const char *name, const input_options *options) {
+    bg_key ahead = stream_ahead(top);
+    bool named =
+        top->member ? has_suffix(top->member, ".br") : !top->below && has_suffix(name, ".br");
+    bool wants_bytes = options->encoding || options->nul_separated;
+    return brotli_fits(ahead, named) || (named && !wants_bytes && is_binary(ahead));
+}
+
+/* Read as bytes, none of its keys would match. */
 static bool is_unmarked_utf16(bg_key ahead) {
-    const char *start = ahead.data, *end = memchr(start, '\n', ahead.size);
-    if (!end || end - start < 2)
-        return false;
-    for (const char *byte = start; byte <= end; byte++)
-        if ((*byte == '\0') != ((end - byte) % 2 == 1))
-            return false;
-    return true;
+    const char *end = memchr(ahead.data, '\n', ahead.size);
+    return end && looks_like_utf16(slice_between(ahead.data, end));
+}
+
+static bool names_utf8(const char *encoding) {
+    return encoding && (strcasecmp(encoding, "UTF-8") == 0 || strcasecmp(encoding, "UTF8") == 0);
 }
 
 /* A byte-order mark outranks `encoding`, except that UTF-8 asks for the bytes as they are. */
 static int decode(stream **top, const struct signature *mark, const input_options *options) {
     const char *encoding = options->encoding;
-    if (encoding && (strcasecmp(encoding, "UTF-8") == 0 || strcasecmp(encoding, "UTF8") == 0))
+    if (names_utf8(encoding))
         return 0;
     if (mark)
         return mark->treatment == KEEP ? 0 : stream_push_decoder(top, mark->detail);
@@ -158,26 +206,87 @@ static int decode(stream **top, const struct signature *mark, const input_option
     return 0;
 }
 
+/* Passes over a frame of metadata: four bytes of signature, four of size, and the contents. */
+static int skip_frame(stream *top) {
+    enum { HEAD_SIZE = 8 };
+    uint64_t left = UINT64_MAX;
+    for (;;) {
+        bg_key ahead = stream_ahead(top);
+        if (left == UINT64_MAX && ahead.size >= HEAD_SIZE)
+            left = (uint64_t)HEAD_SIZE + load32(slice_after(ahead, 4).data);
+        if (left != UINT64_MAX) {
+            size_t skipped = left < ahead.size ? (size_t)left : ahead.size;
+            top->used += skipped;
+            left -= skipped;
+        }
+        if (left == 0)
+            return 0;
+        ssize_t size = stream_look_further(top);
+        if (size <= 0)
+            return stream_fail(top->host, "the archive is cut short");
+    }
+}
+
+static int identify_past_metadata(stream *top, const char *name, const struct signature **found) {
+    bool skipped = false;
+    for (*found = NULL; identify(top, name, found) == 0; *found = NULL, skipped = true) {
+        if (!*found || (*found)->treatment != SKIP_FRAME) {
+            bool is_frame =
+                *found && ((*found)->treatment == LZ4 || (*found)->treatment == LIBARCHIVE);
+            return skipped && !is_frame && stream_ahead(top).size
+                       ? stream_fail(top->host, ARCHIVE_DAMAGED)
+                       : 0;
+        }
+        if (skip_frame(top) < 0)
+            break;
+    }
+    return -1;
+}
+
+/* These return 1 if they pushed a layer whose bytes must be examined in turn, 0 if done, or -1. */
+static int push_for_signature(stream **top, const struct signature *found,
+                              const input_options *options) {
+    switch (found->treatment) {
+    case GZIP:
+        return stream_push_codec(top, &gzip_codec) < 0 ? -1 : 1;
+    case LZ4:
+        return stream_push_codec(top, &lz4_codec) < 0 ? -1 : 1;
+    case LIBARCHIVE:
+        return stream_push_archive(top, PACKED_STREAM) < 0 ? -1 : 1;
+    case UNZIP:
+        return stream_push_archive(top, PACKED_ZIP);
+    case REFUSE:
+        return stream_fail((*top)->host, "%s", found->detail);
+    default:
+        return decode(top, found, options);
+    }
+}
+
+static int push_for_contents(stream **top, const char *name, const input_options *options) {
+    if (await_line_or_tar_header(*top, options->nul_separated ? '\0' : '\n') < 0)
+        return -1;
+    bool takes_bytes = names_utf8(options->encoding);
+    if (is_tar(stream_ahead(*top)))
+        return stream_push_archive(top, PACKED_TAR);
+    if (!takes_bytes && is_cpio(stream_ahead(*top)))
+        return stream_fail((*top)->host,
+                           "this is a cpio archive; unpack it with `cpio -i --to-stdout`");
+    if (!takes_bytes && is_brotli(*top, name, options))
+        return stream_push_codec(top, &brotli_codec) < 0 ? -1 : 1;
+    if (is_headless_archive(*top, name, options))
+        return stream_fail((*top)->host, "the archive is damaged, or is a part of a split one");
+    return decode(top, NULL, options);
+}
+
 int stream_detect(stream **top, const char *name, const input_options *options) {
     while ((*top)->depth <= MAX_DEPTH) {
-        const struct signature *found = NULL;
-        if (identify(*top, name, &found) < 0)
+        const struct signature *found;
+        if (identify_past_metadata(*top, name, &found) < 0)
             return -1;
-        if (!found && await_line_or_tar_header(*top, options->nul_separated ? '\0' : '\n') < 0)
-            return -1;
-        if (!found && is_tar(stream_ahead(*top)))
-            return stream_push_archive(top, PACKED_TAR);
-        if (!found && is_headless_archive(*top, name, options))
-            return stream_fail((*top)->host, "the archive is damaged, or is a part of a split one");
-        if (!found || found->treatment == DECODE || found->treatment == KEEP)
-            return decode(top, found, options);
-        if (found->treatment == REFUSE)
-            return stream_fail((*top)->host, "%s", found->detail);
-        if (found->treatment == UNZIP)
-            return stream_push_archive(top, PACKED_ZIP);
-        if ((found->treatment == INFLATE ? stream_push_gzip(top)
-                                         : stream_push_archive(top, PACKED_STREAM)) < 0)
-            return -1;
+        int status =
+            found ? push_for_signature(top, found, options) : push_for_contents(top, name, options);
+        if (status <= 0)
+            return status;
     }
     return stream_fail((*top)->host, "archives are nested more than %d deep", MAX_DEPTH);
 }

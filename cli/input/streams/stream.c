@@ -9,7 +9,7 @@
 
 enum { LOOK_SIZE = 64 << 10, PIPE_SIZE = 1 << 20, IDLE_MILLISECONDS = 100 };
 
-/* Above what one layer of zstd makes of a single repeated byte, which is 32,768 times. */
+/* The limit on unpacking is above zstd's best ratio, which is 32,768 for one repeated byte. */
 enum { MAX_EXPANSION = 50000, FREE_EXPANSION = 256 << 20 };
 
 void *stream_push(stream **top, stream layer, size_t size) {
@@ -36,7 +36,7 @@ void stream_pop(stream **top) {
     free(popped);
 }
 
-/* The lowest layer fails first, and knows the cause best. */
+/* Keeps the first message: it comes from the lowest layer, which knows the cause. */
 int stream_fail(stream_host *host, const char *format, ...) {
     if (!host->problem[0]) {
         va_list arguments;
@@ -47,7 +47,7 @@ int stream_fail(stream_host *host, const char *format, ...) {
     return -1;
 }
 
-/* A terminal reports its end only once. */
+/* Remembers the end, because a terminal would wait for more if it were read again. */
 static ssize_t fill(stream *self, char *into, size_t room) {
     ssize_t size = self->ended ? 0 : self->fill(self, into, room);
     self->ended = size == 0;
@@ -100,8 +100,8 @@ static off_t size_of(int descriptor) {
 
 static ssize_t fill_from_file(stream *self, char *into, size_t room) {
     struct pollfd file = {.fd = ((file_stream *)self)->descriptor, .events = POLLIN};
-    for (int patience = 0;; patience = IDLE_MILLISECONDS) {
-        if (poll(&file, 1, patience) > 0) {
+    for (int timeout = 0;; timeout = IDLE_MILLISECONDS) {
+        if (poll(&file, 1, timeout) > 0) {
             ssize_t size = read(file.fd, into, room);
             if (size == 0 && size_of(file.fd) < ((file_stream *)self)->first_size)
                 return stream_fail(self->host, SHRANK);
@@ -125,8 +125,12 @@ int stream_push_file(stream **top, stream_host *host, int descriptor) {
     self->descriptor = descriptor;
     self->first_size = size_of(descriptor);
 #ifdef F_SETPIPE_SZ
-    /* A wider pipe spares both ends most of their waking. Anything else refuses, harmlessly. */
+    /* A larger pipe saves context switches. On any other file this fails, harmlessly. */
     fcntl(descriptor, F_SETPIPE_SZ, PIPE_SIZE);
 #endif
     return 0;
+}
+
+int stream_descriptor(const stream *self) {
+    return self->below ? -1 : ((const file_stream *)self)->descriptor;
 }

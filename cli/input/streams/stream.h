@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+#define ARCHIVE_DAMAGED "the archive is cut short or damaged"
+
 /* What all layers share. */
 typedef struct stream_host {
     bool (*idle)(void *context); /* called again and again while a pipe is empty; false gives up */
@@ -46,20 +48,9 @@ static inline bg_key stream_ahead(const stream *self) {
     return slice_after(slice_of(&self->ahead), self->used);
 }
 
-/* ---- The layers. Each call that pushes one returns 0, or -1 on failure. ---------------------- */
-
-/* The bottom layer. It borrows the descriptor. */
+/* The bottom layer, which borrows the descriptor. Like every call that pushes a layer, it returns
+ * 0, or -1 on failure. */
 int stream_push_file(stream **top, stream_host *host, int descriptor);
 
-int stream_push_gzip(stream **top);
-
-enum { TAR_BLOCK = 512 };
-typedef enum packing { PACKED_STREAM, PACKED_TAR, PACKED_ZIP } packing;
-int stream_push_archive(stream **top, packing kind);
-
-/* Converts to UTF-8. */
-int stream_push_decoder(stream **top, const char *encoding);
-
-/* Pushes the layers that the first bytes call for, until the top gives UTF-8 text, or is an archive
- * that waits for next_member. */
-int stream_detect(stream **top, const char *name, const input_options *options);
+/* The descriptor, if this is the bottom layer; or else -1. */
+int stream_descriptor(const stream *self);
