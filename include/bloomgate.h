@@ -404,15 +404,36 @@ BG_API double bg_exact_set_bytes(uint64_t keys, uint64_t key_size);
 
 /* ---- Files and buffers ----------------------------------------------------------------------
  *
- * Every reader checks what it reads, and takes the "how it runs" options, `format` and `keys`.
+ * Every reader checks what it reads, and takes the "how it runs" options, `format` and `keys`. Any
+ * other option must agree with the file (BG_MISMATCH).
  * The format is recognised unless given. `keys` is needed where a format does not record it, and
  * "int64" may be given to ask a filter of integers with decimal text. With `concurrent`, bg_map and
  * bg_view copy at once rather than at the first change, as may bg_adopt if the bytes are unaligned.
  */
 
 /* Writes the filter in its own format, atomically and durably: a crash or a full disk leaves the
- * old file whole. A `concurrent` filter is first copied, which takes as much memory again. */
+ * old file whole. A `concurrent` filter is first copied, which takes as much memory again.
+ *
+ * The writers of a file take turns by its lock; a signal's handler ends the wait with BG_IO and
+ * EINTR. A filter and its copies remember the file that they came from, and the last other file
+ * that they saved. If another writer has since replaced or changed that file, saving over it is
+ * BG_CONFLICT, and both stay whole. */
 BG_API bg_status bg_save(const bg_filter *filter, const char *path);
+
+typedef enum bg_save_flag {
+    BG_SAVE_OVERWRITE = 1, /* even if another writer's keys are lost */
+    BG_SAVE_NO_WAIT = 2,   /* as the option `no_wait`, for this call */
+    BG_SAVE_PRIVATE = 4    /* a new file is for its owner alone; an old one keeps its access */
+} bg_save_flag;
+
+BG_API bg_status bg_save_with(const bg_filter *filter, const char *path, unsigned flags);
+
+/* As bg_open, but first takes the file's lock, and holds it until bg_free, through any number of
+ * saves. Copies and forked children do not hold it. If there is no file and the options give a size
+ * or a kind, this makes an empty one. A thread that would wait for its own edit gets BG_CONFLICT.
+ */
+BG_API BG_MUST_CHECK bg_status bg_edit(const char *path, const bg_options *options,
+                                       bg_filter **filter);
 
 /* Reads the file into memory. Only a save changes the file, and nothing that is later done to the
  * file changes the filter. */

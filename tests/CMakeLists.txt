@@ -8,3 +8,6 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+add_executable(writer writers/writer.c)
+target_link_libraries(writer bloomgate_static)

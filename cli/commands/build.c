@@ -25,8 +25,7 @@ static bool needs_fit(const bg_options *options) {
 /* As when the download that feeds a nightly rebuild fails: every key would then be absent. */
 static void refuse_to_empty(const bg_filter *filter) {
     struct stat old;
-    if (bg_describe(filter).capacity <= 1 && bg_measure(filter).estimated_keys == 0 &&
-        stat(output, &old) == 0 && old.st_size > 0)
+    if (!bg_describe(filter).holds && stat(output, &old) == 0 && old.st_size > 0)
         die("the input has no keys, so %s was kept; use --force to replace it with an empty filter",
             output);
 }
@@ -44,9 +43,8 @@ static int run(arguments inputs) {
         (change){filter, output, .past_capacity = force, .has_default_keys = !new_filter.keys},
         inputs);
 
-    lock_filter(output);
     require_replaceable(output, force); /* again, as the input may have taken hours */
-    if (new_filter.fit && !force)
+    if (!force)
         refuse_to_empty(filter);
     save_filter(filter, output);
     bg_free(filter);

@@ -5,36 +5,52 @@
 #include "terminal/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *output;
 static bool intersect, force;
 
-static void merge_file(const filter_file *merged, const char *path) {
+static void merge_file(bg_filter *merged, const char *merged_path, const char *path) {
     filter_file other = map_filter(path);
-    bg_status status = (intersect ? bg_intersect : bg_union)(merged->filter, other.filter);
+    bg_status status = (intersect ? bg_intersect : bg_union)(merged, other.filter);
     if (status == BG_MISMATCH)
         die("cannot merge %s with %s: %s. Filters merge only if they were built with the same "
             "options, -n among them.",
-            merged->path, path, bg_last_error()->message);
+            merged_path, path, bg_last_error()->message);
     must(status, path);
     require_unchanged(&other);
     close_filter(&other);
+}
+
+/* The index of the first input that is also the output, or else the number of inputs. */
+static size_t find_output(arguments paths) {
+    for (size_t i = 0; i < paths.count; i++) {
+        char *input = realpath(paths.items[i], NULL), *target = realpath(output, NULL);
+        bool is_output = input && target && strcmp(input, target) == 0;
+        free(input);
+        free(target);
+        if (is_output)
+            return i;
+    }
+    return paths.count;
 }
 
 static int run(arguments paths) {
     if (!output)
         die("merge needs -o FILTER, the file to write");
     require_replaceable(output, force);
-    lock_filter(output); /* first, as it may also be one of the inputs */
 
-    filter_file merged = load_filter(paths.items[0]);
-    for (size_t i = 1; i < paths.count; i++)
-        merge_file(&merged, paths.items[i]);
+    size_t first = find_output(paths);
+    bool edits = first < paths.count;
+    first = edits ? first : 0;
+    bg_filter *merged = edits ? edit_filter(output) : load_filter(paths.items[0]);
+    for (size_t i = 0; i < paths.count; i++)
+        if (i != first)
+            merge_file(merged, paths.items[first], paths.items[i]);
     if (!force)
-        require_within_capacity(merged.filter, output);
-    require_unchanged(&merged);
-    save_filter(merged.filter, output);
-    close_filter(&merged);
+        require_within_capacity(merged, output);
+    save_filter(merged, output);
+    bg_free(merged);
     return EXIT_SUCCESS;
 }
 

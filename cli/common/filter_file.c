@@ -1,6 +1,7 @@
 #include "filter_file.h"
 
 #include "key_input.h"
+#include "save.h"
 #include "terminal/report.h"
 
 #include <fcntl.h>
@@ -34,18 +35,34 @@ static file_ends read_ends(const filter_file *file) {
     return ends;
 }
 
-static filter_file open_filter(const char *path, __typeof__(bg_open) *open_with) {
+filter_file map_filter(const char *path) {
     filter_file file = {.path = path, .descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (file.descriptor < 0 || fstat(file.descriptor, &file.opened) != 0)
         die_of_system("open", path);
     file.ends = read_ends(&file);
     opening.threads = library_threads();
-    must(open_with(path, &opening, &file.filter), path);
+    must(bg_map(path, &opening, &file.filter), path);
     return file;
 }
 
-filter_file map_filter(const char *path) { return open_filter(path, bg_map); }
-filter_file load_filter(const char *path) { return open_filter(path, bg_open); }
+bg_filter *load_filter(const char *path) {
+    bg_filter *filter = NULL;
+    opening.threads = library_threads();
+    must(bg_open(path, &opening, &filter), path);
+    return filter;
+}
+
+bg_filter *edit_filter(const char *path) {
+    bg_filter *filter = NULL;
+    opening.threads = library_threads();
+    bg_options at_once = opening;
+    at_once.no_wait = true;
+    bg_status status = bg_edit(path, &at_once, &filter);
+    if (must_wait(status, path))
+        status = bg_edit(path, &opening, &filter);
+    must(status, path);
+    return filter;
+}
 
 /* The time of a finished write is not enough: `cp -p` sets it back. */
 void require_unchanged(const filter_file *file) {
@@ -65,9 +82,9 @@ void close_filter(filter_file *file) {
     close(file->descriptor);
 }
 
-void require_line_keys(const filter_file *file) {
-    if (bg_check_key_form(file->filter, BG_BYTE_KEYS) != BG_OK)
+void require_line_keys(const bg_filter *filter, const char *path) {
+    if (bg_check_key_form(filter, BG_BYTE_KEYS) != BG_OK)
         die("%s holds only integer keys, which no line of text matches; use --keys int64 to read "
             "each line as an integer",
-            file->path);
+            path);
 }

@@ -23,15 +23,16 @@ typedef struct filter_file {
 } filter_file;
 
 /* To ask, map it. To save, load it: a mapping could change under the save, and get new checksums.
- */
+ * To save it where it came from, edit it, which keeps other writers out until it is freed. */
 filter_file map_filter(const char *path);
-filter_file load_filter(const char *path);
+bg_filter *load_filter(const char *path);
+bg_filter *edit_filter(const char *path);
 
 /* A program that writes into the file, as cp does, changes a mapped filter's answers. Call this
- * between getting answers and using them, and before saving over what that program wrote. */
+ * between getting answers and using them. */
 void require_unchanged(const filter_file *file);
 
 void close_filter(filter_file *file);
 
 /* Dies if the filter's keys went in as integers and lines would be asked as bytes. */
-void require_line_keys(const filter_file *file);
+void require_line_keys(const bg_filter *filter, const char *path);

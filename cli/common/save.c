@@ -4,13 +4,11 @@
 #include "terminal/report.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,37 +47,20 @@ void require_replaceable(const char *path, bool force) {
         require_filter(path);
 }
 
-static void wait_for_lock(int file, const char *path) {
-    if (flock(file, LOCK_EX | LOCK_NB) == 0)
-        return;
-    if (errno == EWOULDBLOCK && isatty(STDERR_FILENO))
-        report("waiting for another command to finish with %s", path);
-    if (flock(file, LOCK_EX) != 0)
-        die_of_system("lock", path);
-}
-
-/* Where there is no file yet, its folder stands in for it. A save puts a new file at the path, so a
- * lock counts only if the path is still as it was before the wait. */
-void lock_filter(const char *path) {
-    for (;;) {
-        char room[PATH_MAX];
-        int file = open(path, O_RDWR | O_CLOEXEC);
-        bool is_new = file < 0 && errno == ENOENT;
-        if (is_new)
-            file = open(folder_of(path, room), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        struct stat locked;
-        if (file < 0 || fstat(file, &locked) != 0)
-            die_of_system("write", path);
-        wait_for_lock(file, path);
-        struct stat now;
-        bool exists = stat(path, &now) == 0;
-        if (exists ? locked.st_dev == now.st_dev && locked.st_ino == now.st_ino : is_new)
-            return;
-        close(file);
-    }
+bool must_wait(bg_status status, const char *path) {
+    if (status != BG_IO || bg_last_error()->system_error != EAGAIN)
+        return false;
+    if (isatty(STDERR_FILENO))
+        report("waiting for another program to finish with %s", path);
+    return true;
 }
 
 void save_filter(const bg_filter *filter, const char *path) {
     progress_step("Saving...");
-    must(bg_save(filter, path), path);
+    bg_status status = bg_save_with(filter, path, BG_SAVE_NO_WAIT);
+    if (must_wait(status, path))
+        status = bg_save(filter, path);
+    if (status == BG_CONFLICT)
+        die("%s; nothing was written", bg_last_error()->message);
+    must(status, path);
 }

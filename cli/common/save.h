@@ -6,8 +6,7 @@
 /* Dies if `path` cannot be written or, unless forced, holds something other than a filter. */
 void require_replaceable(const char *path, bool force);
 
-/* Waits until no other command is making or changing the file, and keeps them out until this
- * process ends. */
-void lock_filter(const char *path);
+/* Whether a call that was told not to wait found the file locked. It says so on a terminal. */
+bool must_wait(bg_status status, const char *path);
 
 void save_filter(const bg_filter *filter, const char *path);

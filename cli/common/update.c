@@ -96,12 +96,9 @@ void apply_input(change wanted, arguments inputs) {
 void change_file(change wanted, arguments operands) {
     wanted.path = operands.items[0];
     require_replaceable(wanted.path, true); /* opening it tells whether it is a filter */
-    lock_filter(wanted.path);
-    filter_file file = load_filter(wanted.path);
-    require_line_keys(&file);
-    wanted.filter = file.filter;
+    wanted.filter = edit_filter(wanted.path);
+    require_line_keys(wanted.filter, wanted.path);
     apply_input(wanted, after_first(operands));
-    require_unchanged(&file);
-    save_filter(file.filter, file.path);
-    close_filter(&file);
+    save_filter(wanted.filter, wanted.path);
+    bg_free(wanted.filter);
 }

@@ -24,6 +24,7 @@ bg_status bg_filter_new(const bg_options *options, bg_filter **filter) {
     bg_runtime runtime = {
         .threads = (unsigned)bg_max(1, bg_min(threads, BG_MAX_THREADS)),
         .concurrent = options->concurrent,
+        .no_wait = options->no_wait,
         .memory_limit = options->memory_limit,
         .allocator = options->allocator,
         .clock = options->clock ? options->clock : system_clock,
@@ -140,10 +141,17 @@ static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
 bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
     *copy = NULL;
     BG_TRY(bg_check_finished(filter));
+    bg_os_lock_globals(); /* first, so that the copy has every key of the files that it knows */
+    bg_file_stamp opened = filter->opened, saved = filter->saved;
+    bg_os_unlock_globals();
     bg_filter *made = bg_allocate(&filter->runtime, sizeof *made);
     bg_begin_reading(filter);
     bg_status status = made ? copy_into(made, filter) : BG_NO_MEMORY;
     bg_end_reading(filter);
+    if (made) {
+        made->opened = opened;
+        made->saved = saved;
+    }
     return bg_filter_deliver(made, status == BG_OK ? bg_filter_ready(made) : status, copy);
 }
 
@@ -168,6 +176,8 @@ bg_status bg_clear(bg_filter *filter) {
 void bg_free(bg_filter *filter) {
     if (!filter)
         return;
+    if (filter->leave_file)
+        filter->leave_file(filter);
     bg_runtime runtime = filter->runtime;
     bg_drop_tables(filter, 0);
     release_file(filter);

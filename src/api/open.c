@@ -1,8 +1,11 @@
 /* The one loader, behind files, mappings and buffers. */
+#include "api/open.h"
+
+#include "api/agree.h"
 #include "api/handle.h"
+#include "api/stamp.h"
 #include "core/memory.h"
 #include "formats/format.h"
-#include "os/files.h"
 
 typedef enum ownership { COPY, VIEW, ADOPT } ownership;
 
@@ -16,6 +19,7 @@ static bg_status parse(bg_filter *filter, bg_source source, ownership how) {
     BG_TRY(bg_choose_format(&source, &filter->format));
     BG_TRY(filter->format->read(filter, &source));
     BG_TRY(bg_check_keys_given(filter, source.options));
+    BG_TRY(bg_check_options_agree(filter, source.options));
     BG_TRY(bg_check_memory_limit(filter));
     filter->read_only = how != ADOPT;
     bool was_unpacked = filter->tables->allocation; /* so the file's bytes can go */
@@ -89,6 +93,7 @@ static bg_status use_file(bg_filter *filter, const bg_file *file, bg_source sour
     if (before.size > SIZE_MAX / 2)
         return bg_fail(BG_NO_MEMORY, "the filter is too large for a 32-bit system");
     source.size = (size_t)before.size;
+    filter->opened = bg_stamp_file(file, source.path);
     bg_status status = reader(filter, file, source);
 
     /* Foreign formats have no checksum that would show half of one file and half of another. */
@@ -97,25 +102,36 @@ static bg_status use_file(bg_filter *filter, const bg_file *file, bg_source sour
     return status;
 }
 
-static bg_status from_file(const char *path, const bg_options *options, file_reader *reader,
+static bg_status from_file(const bg_file *file, const char *path, const bg_options *options,
+                           file_reader *reader, bg_filter **result) {
+    bg_source source = {.path = path, .options = or_defaults(options)};
+    bg_filter *filter = NULL;
+    bg_status status = bg_filter_new(source.options, &filter);
+    if (status == BG_OK)
+        status = use_file(filter, file, source, reader);
+    return bg_filter_deliver(filter, status, result);
+}
+
+static bg_status from_path(const char *path, const bg_options *options, file_reader *reader,
                            bg_filter **result) {
     *result = NULL;
     bg_file file;
     if (!bg_os_open(path, BG_FILE_READ, &file))
         return bg_fail_system("open", path);
-    bg_source source = {.path = path, .options = or_defaults(options)};
-    bg_filter *filter = NULL;
-    bg_status status = bg_filter_new(source.options, &filter);
-    if (status == BG_OK)
-        status = use_file(filter, &file, source, reader);
+    bg_status status = from_file(&file, path, options, reader, result);
     bg_os_close(&file);
-    return bg_filter_deliver(filter, status, result);
+    return status;
+}
+
+bg_status bg_open_file(const bg_file *file, const char *path, const bg_options *options,
+                       bg_filter **filter) {
+    return from_file(file, path, options, read_file, filter);
 }
 
 bg_status bg_open(const char *path, const bg_options *options, bg_filter **filter) {
-    return from_file(path, options, read_file, filter);
+    return from_path(path, options, read_file, filter);
 }
 
 bg_status bg_map(const char *path, const bg_options *options, bg_filter **filter) {
-    return from_file(path, options, map_file, filter);
+    return from_path(path, options, map_file, filter);
 }

@@ -5,6 +5,8 @@
  * removes any that a crash did leave. */
 #include "api/replace.h"
 
+#include "api/file_lock.h"
+#include "api/stamp.h"
 #include "kernels/kernel.h"
 #include "os/system.h"
 
@@ -23,16 +25,10 @@ typedef struct draft {
     unsigned deferred_signals; /* while it has a name */
 } draft;
 
-static bool is_at(const bg_file *file, const char *path) {
-    bg_file_facts held, named;
-    return bg_os_file_facts(file, &held) && bg_os_path_facts(path, &named) &&
-           bg_same_file(&held, &named);
-}
-
 static void remove_if_abandoned(const char *path) {
     bg_file file;
     if (bg_os_open(path, FOR_LOCKING, &file) && bg_os_lock(&file, BG_WRITER_LOCK, 0) &&
-        is_at(&file, path))
+        bg_file_is_at(&file, path))
         bg_os_remove(path);
     bg_os_close(&file);
 }
@@ -41,8 +37,8 @@ static void remove_if_abandoned(const char *path) {
 static bool create_named(draft *self, unsigned flags) {
     if (!bg_os_open(self->path, FOR_LOCKING | BG_FILE_NEW | flags, &self->file))
         return false;
-    bool locked = bg_os_lock(&self->file, BG_WRITER_LOCK, 0);
-    if (locked && is_at(&self->file, self->path))
+    bool locked = bg_lock_to_write(&self->file, false);
+    if (locked && bg_file_is_at(&self->file, self->path))
         return true;
     if (locked || errno == EAGAIN)
         errno = EEXIST;
@@ -68,7 +64,7 @@ static bool name_draft(draft *self, unsigned flags) {
 
 static bool open_draft(draft *self, unsigned flags) {
     if (bg_os_open(self->folder, FOR_LOCKING | BG_FILE_UNNAMED | flags, &self->file))
-        return bg_os_lock(&self->file, BG_WRITER_LOCK, 0);
+        return bg_lock_to_write(&self->file, false);
     return name_draft(self, flags);
 }
 
@@ -85,33 +81,54 @@ static bool locate(draft *self, const char *path) {
     return true;
 }
 
-static bg_status write_draft(draft *self, const char *path, const bg_file *old, unsigned flags,
-                             bg_file_writer *write_contents, void *context) {
-    if (!locate(self, path) || !open_draft(self, old->is_open ? BG_FILE_PRIVATE : flags) ||
+static bg_status write_draft(draft *self, const bg_replacement *job, const bg_file *old) {
+    if (!locate(self, job->path) ||
+        !open_draft(self, old->is_open ? BG_FILE_PRIVATE : job->flags) ||
         (old->is_open && !bg_os_copy_access(old, &self->file)))
+        return bg_fail_system("save", job->path);
+    BG_TRY(job->write_contents(job->context, &self->file));
+    if (!bg_os_sync(&self->file) || (!self->is_named && !name_draft(self, 0)))
+        return bg_fail_system("save", job->path);
+    return BG_OK;
+}
+
+/* Programs such as mv and cp take no lock, so this looks at the path as late as it can. */
+static bg_status rename_draft(draft *self, const char *path, const bg_file *old, uint64_t version) {
+    bool is_unchanged =
+        !old->is_open || (bg_file_version(old) == version && bg_file_is_at(old, self->target));
+    if (is_unchanged && bg_os_rename(self->path, self->target, old->is_open)) {
+        self->is_named = false;
+        return BG_OK;
+    }
+    if (is_unchanged && errno != EEXIST)
         return bg_fail_system("save", path);
-    BG_TRY(write_contents(context, &self->file));
-    if (!bg_os_sync(&self->file) || (!self->is_named && !name_draft(self, 0)) ||
-        !bg_os_rename(self->path, self->target, true))
-        return bg_fail_system("save", path);
-    self->is_named = false;
-    return bg_os_sync_folder(self->folder) ? BG_OK : bg_fail_system("save", path);
+    return bg_fail(BG_CONFLICT, "another program wrote %.160s during the save", path);
+}
+
+bg_status bg_replace_open_file(const bg_replacement *job, const bg_file *old, bg_file *made) {
+    draft self = {0};
+    uint64_t version = old->is_open ? bg_file_version(old) : 0;
+    bg_status status = write_draft(&self, job, old);
+    if (status == BG_OK)
+        status = rename_draft(&self, job->path, old, version);
+    if (self.is_named)
+        bg_os_remove(self.path);
+    if (status != BG_OK)
+        bg_os_close(&self.file);
+    else if (!bg_os_sync_folder(self.folder))
+        status = bg_fail_system("save", job->path);
+    *made = self.file;
+    bg_os_resume_signals(self.deferred_signals);
+    return status;
 }
 
 bg_status bg_replace_file(const char *path, unsigned flags, bg_file_writer *write_contents,
                           void *context) {
-    bg_file_facts facts;
-    if (bg_os_path_facts(path, &facts) && !facts.is_regular)
-        return bg_fail(BG_INVALID, "cannot save to %.160s: it is not a regular file", path);
-    bg_file old;
-    if (!bg_os_open(path, BG_FILE_WRITE, &old) && errno != ENOENT)
-        return bg_fail_system("save", path);
-    draft self = {0};
-    bg_status status = write_draft(&self, path, &old, flags, write_contents, context);
-    if (self.is_named)
-        bg_os_remove(self.path);
-    bg_os_close(&self.file);
+    bg_file old, made;
+    BG_TRY(bg_lock_file(path, true, &old));
+    bg_status status =
+        bg_replace_open_file(&(bg_replacement){path, flags, write_contents, context}, &old, &made);
+    bg_os_close(&made);
     bg_os_close(&old);
-    bg_os_resume_signals(self.deferred_signals);
     return status;
 }

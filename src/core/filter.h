@@ -39,11 +39,18 @@ typedef struct bg_runtime {
     const bg_kernel *kernel;
     unsigned threads;
     bool concurrent;
+    bool no_wait;
     uint64_t memory_limit;
     bg_allocator allocator;
     uint64_t (*clock)(void *context);
     void *clock_context;
 } bg_runtime;
+
+/* A file as a filter last saw it, in hashes. All zeros stands for no file. */
+typedef struct bg_file_stamp {
+    uint64_t name, target; /* its path as given, and with every link followed */
+    uint64_t version;
+} bg_file_stamp;
 
 struct bg_filter {
     bg_direct direct;
@@ -73,6 +80,11 @@ struct bg_filter {
     void *file_allocation;          /* the file that bg_open read */
     bg_key tail;                    /* user data that a foreign format keeps after its tables */
     void *tail_allocation;
+
+    /* A save changes these in a const filter, so bg_os_lock_globals guards them. */
+    bg_file_stamp opened, saved;
+    struct bg_held_lock *edit_lock;        /* from bg_edit */
+    void (*leave_file)(bg_filter *filter); /* bg_free's first step, if it holds a file */
 };
 
 /* ---- Tables. Appending moves the list, so pointers to its entries do not survive it. ---- */

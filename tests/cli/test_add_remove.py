@@ -91,22 +91,6 @@ def test_build_waits_for_a_command_that_is_changing_its_output(bloomgate, build_
     assert holds_all(bloomgate, path, b"new\n")
 
 
-def test_a_file_that_is_being_made_is_waited_for(bloomgate, build_dir, tmp_path):
-    made = build(bloomgate, tmp_path / "made", b"first\n", "-n", "100")
-    path, keys = tmp_path / "f", tmp_path / "keys"
-    keys.write_bytes(b"second\n")
-    folder = os.open(tmp_path, os.O_RDONLY)
-    fcntl.flock(folder, fcntl.LOCK_EX)  # as a command that makes the file does
-    commands = [["add", path, keys], ["merge", "-o", path, path, made]]
-    waiting = [subprocess.Popen([build_dir / "cli/bloomgate", *each]) for each in commands]
-    with pytest.raises(subprocess.TimeoutExpired):
-        waiting[0].wait(0.3)
-    path.write_bytes(made.read_bytes())
-    os.close(folder)
-    assert [process.wait() for process in waiting] == [0, 0]
-    assert holds_all(bloomgate, path, b"first\nsecond\n")
-
-
 def test_adding_through_a_link_changes_its_target(bloomgate, tmp_path):
     path = build(bloomgate, tmp_path / "f", b"a\n", "-n", "10")
     path.chmod(0o600)

@@ -56,7 +56,10 @@ def test_an_empty_input_makes_a_filter_that_holds_nothing(bloomgate, tmp_path):
     assert bloomgate("check", path, input=lines(0, 100), status=1).stdout == b""
 
 
-@pytest.mark.parametrize("options", ["", "--kind static", "--kind cuckoo", "--format dcso"])
+@pytest.mark.parametrize(
+    "options",
+    ["", "--format dcso", "-n 1k", "--memory 1M -p 1%", *(f"--kind {kind}" for kind in KINDS)],
+)
 def test_an_input_that_failed_to_come_does_not_empty_a_filter(bloomgate, tmp_path, options):
     path = build(bloomgate, tmp_path / "f", b"old\n", *options.split())
     build(bloomgate, path, b"new\n", *options.split())
@@ -129,7 +132,7 @@ def test_a_little_past_the_capacity_is_refused(bloomgate, tmp_path, options, rat
     path = build(bloomgate, tmp_path / "f", lines(0, 1000), *options)
     assert "1,000 keys" in refusal(bloomgate, "build", "-o", path, *options, input=lines(0, count))
     if "--kind" in options:
-        build(bloomgate, path, b"", *options)
+        build(bloomgate, path, b"", "--force", *options)
         assert "1,000 keys" in refusal(bloomgate, "add", path, input=lines(0, count))
 
 

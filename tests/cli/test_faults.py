@@ -254,5 +254,5 @@ def test_a_filter_that_shrinks_under_add_is_not_saved(bloomgate, start, tmp_path
         process.stdin.write(lines(0, 300_000))  # more than a pipe holds, so the filter is open
         process.stdin.flush()
         os.truncate(path, 100)
-        assert b"cut short" in process.communicate()[1]
+        assert b"replaced or changed" in process.communicate()[1]
     assert (process.returncode, path.stat().st_size) == (2, 100)

@@ -1,0 +1,37 @@
+/* The lock by which the writers of one file take turns. */
+#pragma once
+
+#include "core/error.h"
+#include "os/files.h"
+#include "os/threads.h"
+
+/* Takes the writer's lock. Where the system has none, as under WASI, this succeeds without it. */
+bool bg_lock_to_write(const bg_file *file, bool wait);
+
+/* Opens the file at `path` and takes its writer's lock. A writer puts a new file at the path, so
+ * after a wait this moves on to that one. If there is no file, `file` stays closed. */
+bg_status bg_lock_file(const char *path, bool wait, bg_file *file);
+
+/* Whether `path` still leads to this open file. */
+bool bg_file_is_at(const bg_file *file, const char *path);
+
+/* A lock that outlives the call that took it. These are listed, so that a thread that would wait
+ * for its own gets BG_CONFLICT instead. */
+typedef struct bg_held_lock {
+    bg_file file;
+    bg_file_facts facts;
+    uint64_t thread;
+    unsigned forks;
+    bg_mutex in_use; /* by a save, which moves the lock to the file that it makes */
+    struct bg_held_lock *next;
+} bg_held_lock;
+
+/* `lock` starts as zeros. Both of these take over `file`, which is locked. */
+void bg_hold_lock(bg_held_lock *lock, bg_file file);
+void bg_move_lock(bg_held_lock *lock, bg_file file);
+void bg_drop_lock(bg_held_lock *lock);
+
+/* A forked child holds none of its parent's locks. */
+static inline bool bg_lock_is_held(const bg_held_lock *lock) {
+    return lock && lock->forks == bg_os_fork_count();
+}

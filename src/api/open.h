@@ -1,0 +1,9 @@
+/* The loader's way in for files that are already open. */
+#pragma once
+
+#include "core/error.h"
+#include "os/files.h"
+
+/* As bg_open, from `file`, which is at `path`. */
+bg_status bg_open_file(const bg_file *file, const char *path, const bg_options *options,
+                       bg_filter **filter);
