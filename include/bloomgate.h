@@ -366,6 +366,8 @@ typedef struct bg_table_info {
     uint64_t reserved[4];
 } bg_table_info;
 
+/* A figure that cannot be known is NaN: the keys in a table whose every cell is in use, or a rate
+ * that a foreign format's hashing would not keep. */
 typedef struct bg_stats {
     double fill; /* the share of cells in use */
     double estimated_keys;

@@ -40,7 +40,7 @@ static void print_contents(const bg_info *info, const bg_stats *stats) {
     else if (isfinite(keys))
         print_fact("Holds", "about %s %skeys", human_rough_count(keys).text, form);
     else
-        print_fact("Holds", "too many %skeys to estimate", form);
+        print_fact("Holds", "an unknown number of %skeys", form);
     if (info->width) {
         print_fact("Error now", "at most %s", human_count(ceil(info->error * keys)).text);
         return;

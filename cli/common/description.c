@@ -25,6 +25,8 @@ double bits_per_key(const bg_info *info) {
 }
 
 human describe_rate(double rate) {
+    if (isnan(rate))
+        return human_print("unknown");
     if (rate <= 0 || rate > 0.5)
         return human_percent(rate);
     return human_print("%s (%s)", human_percent(rate).text, human_odds(rate).text);
@@ -91,8 +93,11 @@ static void print_size(const bg_info *info) {
     bool grows = info->abilities & BG_CAN_GROW;
     print_fact("Capacity", "%s %s%s", human_count((double)info->capacity).text,
                info->capacity == 1 ? "key" : "keys", grows ? " at first" : "");
-    print_fact("Rate", "%s false positives%s", describe_rate(info->fp_rate).text,
-               grows ? ", at any size" : " at capacity");
+    if (isnan(info->fp_rate))
+        print_fact("Rate", "unknown: the format's hashing is too weak at this size");
+    else
+        print_fact("Rate", "%s false positives%s", describe_rate(info->fp_rate).text,
+                   grows ? ", at any size" : " at capacity");
 }
 
 void print_design(const bg_info *info) {

@@ -88,7 +88,7 @@ static void read_list(confirmer *list, table *wanted) {
         report("%s", result.notice);
     if (outcome == INPUT_FAILED)
         die("%s", result.error);
-    if (list->sampled == 0 && bg_measure(list->filter).estimated_keys >= 1)
+    if (list->sampled == 0 && bg_measure(list->filter).fill > 0)
         die("the --confirm list holds no keys; give the list that the filter was built from");
     if (list->strangers > list->sampled / 2)
         die("the filter lacks most keys of the --confirm list; give the list that it was built "

@@ -40,6 +40,15 @@ static void locate(const bg_filter *filter, const bg_shape *shape, unsigned prob
     }
 }
 
+/* A position's low bits follow from those of the one before, so each factor of two in the size
+ * halves the groups that the keys fall in, and small groups fill unevenly. A position also has only
+ * 1,469 successors, which shows in a table that is nearly empty. */
+static bool fits_textbook(const bg_shape *shape, double fill) {
+    double probes = (double)shape->probes;
+    double bits_in_group = (double)(shape->cells >> bg_trailing_zeros(shape->cells));
+    return probes == 1 || (fill * bits_in_group > 2 * probes * probes && fill * 1469 > 10);
+}
+
 static bg_status plan(bg_filter *filter, const bg_options *options) {
     (void)options;
     BG_TRY(bg_refuse_unrecorded(filter, false));
@@ -80,13 +89,14 @@ static bg_status intersect(bg_filter *filter, const bg_filter *other) {
 
 static const bg_foreign_kind dcso = {{.name = "dcso",
                                       .plan = plan,
-                                      .describe = bg_describe_narrow,
                                       .hash = hash,
                                       .add = add,
                                       .unite = unite,
                                       .intersect = intersect,
                                       BG_FOREIGN_LOOKUPS},
-                                     locate};
+                                     locate,
+                                     .is_narrow = true,
+                                     .fits_textbook = fits_textbook};
 
 static dcso_header peek(const bg_source *source) {
     dcso_header header;

@@ -1,14 +1,40 @@
 #include "foreign/foreign.h"
+#include "kinds/model.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-static bg_locate *locate_of(const bg_filter *filter) {
-    return ((const bg_foreign_kind *)filter->kind)->locate;
+static const bg_foreign_kind *kind_of(const bg_filter *filter) {
+    return (const bg_foreign_kind *)filter->kind;
+}
+
+/* In m bits, about one key in m has a step of 0, and so asks a single bit. Short cycles, and steps
+ * that a stored key shares, add up to three times as much again. */
+double bg_double_hashing_excess(const bg_shape *shape, double fill) {
+    return shape->probes > 1 ? 4 * fill / (double)shape->cells : 0;
+}
+
+double bg_rate_if_near(double rate, double excess) { return excess <= rate / 10 ? rate : NAN; }
+
+/* Positions of 31 bits cover a larger table unevenly, or only in part. */
+static bool is_too_large(const bg_filter *filter) {
+    return kind_of(filter)->locate == bg_locate_int_pair && filter->tables->shape.cells > 1 << 29;
+}
+
+static double known_rate(const bg_filter *filter, double fill, double rate) {
+    const bg_shape *shape = &filter->tables->shape;
+    if (fill == 0 || fill == 1)
+        return rate;
+    if (kind_of(filter)->fits_textbook)
+        return kind_of(filter)->fits_textbook(shape, fill) ? rate : NAN;
+    return is_too_large(filter) ? NAN
+                                : bg_rate_if_near(rate, bg_double_hashing_excess(shape, fill));
 }
 
 double bg_foreign_rate_at(const bg_filter *filter, double keys) {
-    return bg_flat_rate_at(&filter->tables[0].shape, keys);
+    const bg_shape *shape = &filter->tables->shape;
+    double fill = bg_hit_chance((double)shape->cells, keys * (double)shape->probes);
+    return known_rate(filter, fill, bg_flat_rate_at(shape, keys));
 }
 
 /* The most keys that a table can have been sized for, or 0 if there is no telling. Its k is
@@ -23,20 +49,26 @@ bg_stats bg_foreign_measure(const bg_filter *filter) {
     bg_table table = filter->tables[0];
     if (table.shape.capacity == 0)
         table.shape.capacity = most_keys(&table.shape);
-    return bg_flat_measure(filter, &table);
+    bg_stats stats = bg_flat_measure(filter, &table);
+    stats.current_fp_rate = known_rate(filter, stats.fill, stats.current_fp_rate);
+    if (stats.fill > 0 && is_too_large(filter))
+        stats.estimated_keys = NAN;
+    return stats;
 }
 
-void bg_describe_narrow(const bg_filter *filter, bg_info *info) {
-    (void)filter;
-    info->hash_bits = 64;
+void bg_foreign_describe(const bg_filter *filter, bg_info *info) {
+    if (kind_of(filter)->is_narrow)
+        info->hash_bits = 64;
+    if (info->capacity && isnan(bg_foreign_rate_at(filter, (double)info->capacity)))
+        info->fp_rate = NAN;
 }
 
 void bg_foreign_may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
-    bg_flat_may_contain(filter, filter->tables, locate_of(filter), keys, answers);
+    bg_flat_may_contain(filter, filter->tables, kind_of(filter)->locate, keys, answers);
 }
 
 bg_status bg_foreign_add(bg_filter *filter, bg_hashes keys, bool *seen) {
-    bg_flat_add(filter, filter->tables, locate_of(filter), keys, seen);
+    bg_flat_add(filter, filter->tables, kind_of(filter)->locate, keys, seen);
     return BG_OK;
 }
 

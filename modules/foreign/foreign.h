@@ -19,6 +19,10 @@ enum { BG_ANY_KEYS = BG_BYTE_KEYS | BG_INTEGER_KEYS };
 typedef struct bg_foreign_kind {
     bg_kind kind;
     bg_locate *locate;
+    bool is_narrow; /* it uses only 64 bits of hash */
+    /* Whether the textbook's rate holds for this table, when this share of its bits is set. NULL
+     * for double hashing. */
+    bool (*fits_textbook)(const bg_shape *shape, double fill);
 } bg_foreign_kind;
 
 /* ---- The operations of a bg_foreign_kind ---- */
@@ -28,12 +32,17 @@ bg_stats bg_foreign_measure(const bg_filter *filter);
 void bg_foreign_may_contain(const bg_filter *filter, bg_hashes keys, bool *answers);
 bg_status bg_foreign_add(bg_filter *filter, bg_hashes keys, bool *seen);
 
-/* For a system that uses only 64 bits of hash. */
-void bg_describe_narrow(const bg_filter *filter, bg_info *info);
+void bg_foreign_describe(const bg_filter *filter, bg_info *info);
+
+/* About the most that double hashing adds to the textbook's rate, with this share of bits set. */
+double bg_double_hashing_excess(const bg_shape *shape, double fill);
+
+/* The rate, or NaN if the excess is over a tenth of it. */
+double bg_rate_if_near(double rate, double excess);
 
 #define BG_FOREIGN_LOOKUPS                                                                         \
     .rate_at = bg_foreign_rate_at, .measure = bg_foreign_measure,                                  \
-    .may_contain = bg_foreign_may_contain
+    .may_contain = bg_foreign_may_contain, .describe = bg_foreign_describe
 
 #define BG_FOREIGN_CHANGES                                                                         \
     .add = bg_foreign_add, .unite = bg_unite_bits, .intersect = bg_intersect_bits

@@ -55,11 +55,13 @@ static void locate_v2(const bg_filter *filter, const bg_shape *shape, unsigned p
 static bg_status plan(bg_filter *filter, const bg_options *options);
 
 #define SPARK_OPERATIONS                                                                           \
-    .plan = plan, .describe = bg_describe_narrow, .hash = hash, .integer_bytes = integer_bytes,    \
-    BG_FOREIGN_LOOKUPS, BG_FOREIGN_CHANGES
+    .plan = plan, .hash = hash, .integer_bytes = integer_bytes, BG_FOREIGN_LOOKUPS,                \
+    BG_FOREIGN_CHANGES
 
-static const bg_foreign_kind v1 = {{.name = "spark-v1", SPARK_OPERATIONS}, bg_locate_int_pair};
-static const bg_foreign_kind v2 = {{.name = "spark-v2", SPARK_OPERATIONS}, locate_v2};
+static const bg_foreign_kind v1 = {
+    {.name = "spark-v1", SPARK_OPERATIONS}, bg_locate_int_pair, .is_narrow = true};
+static const bg_foreign_kind v2 = {
+    {.name = "spark-v2", SPARK_OPERATIONS}, locate_v2, .is_narrow = true};
 
 static bg_status plan(bg_filter *filter, const bg_options *options) {
     bool is_v2 = filter->kind == &v2.kind;

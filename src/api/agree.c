@@ -57,6 +57,7 @@ static bg_status check_sizes(const bg_filter *filter, const bg_info *found,
 
 bg_status bg_check_options_agree(const bg_filter *filter, const bg_options *options) {
     bg_info found = bg_describe(filter);
+    found.fp_rate = filter->fp_rate; /* as it was asked for, even if the format cannot keep it */
     if (options->fit)
         return bg_fail(BG_INVALID, "fit is for a new filter: one that is read has its size");
     if (options->kind && strcmp(options->kind, found.kind) != 0)

@@ -6,7 +6,8 @@
 #include <math.h>
 
 static double per_lookup(const bg_filter *filter, double key_rate) {
-    return fmin(1, key_rate * (double)bg_max(1, filter->key_type->lookup_keys));
+    return isnan(key_rate) ? NAN
+                           : fmin(1, key_rate * (double)bg_max(1, filter->key_type->lookup_keys));
 }
 
 static bg_info describe(const bg_filter *filter) {

@@ -31,7 +31,7 @@ bg_stats bg_measure_bits(const bg_filter *filter, const bg_table *table, uint64_
     double set = fmin(cells, (double)filter->runtime.kernel->count_bits(table->data, shape->size));
     return (bg_stats){
         .fill = set / cells,
-        .estimated_keys = bg_throws_for(cells, set) / probes,
+        .estimated_keys = bg_estimate_throws(cells, set) / probes,
         .over_capacity =
             shape->capacity && bg_exceeds_throws(cells, set, (double)shape->capacity * probes),
     };

@@ -112,7 +112,8 @@ static double rate_at(const bg_filter *filter, double keys) {
 
 static bg_stats measure(const bg_filter *filter) {
     bg_stats stats = bg_flat_measure(filter, filter->tables);
-    stats.current_fp_rate += bg_collision_rate(filter, stats.estimated_keys);
+    if (stats.fill < 1)
+        stats.current_fp_rate += bg_collision_rate(filter, stats.estimated_keys);
     return stats;
 }
 

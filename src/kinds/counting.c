@@ -103,10 +103,10 @@ static bg_stats measure(const bg_filter *filter) {
 
     /* Each lane of each slice takes one throw a key. */
     double fill = (double)used / (double)shape->cells, cells = (double)lines * LANE_COUNTERS;
-    double keys = bg_throws_for(cells, fill * cells);
+    double keys = bg_estimate_throws(cells, fill * cells);
     return (bg_stats){
         .fill = fill,
-        .estimated_keys = fmin(keys, (double)shape->total),
+        .estimated_keys = keys > (double)shape->total ? (double)shape->total : keys,
         .current_fp_rate = fmin(rate + bg_collision_rate(filter, keys), 1),
         .over_capacity = bg_exceeds_throws(cells, fill * cells, (double)shape->capacity),
     };

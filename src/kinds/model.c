@@ -40,6 +40,10 @@ double bg_throws_for(double cells, double hit) {
     return log1p(-fmin(hit, cells - 0.5) / cells) / log1p(-1 / cells);
 }
 
+double bg_estimate_throws(double cells, double hit) {
+    return hit < cells ? bg_throws_for(cells, hit) : NAN;
+}
+
 double bg_hit_variance(double cells, double throws) {
     double load = throws / cells, missed = exp(-load);
     return fmax(0, cells * missed * (-expm1(-load) - load * missed));

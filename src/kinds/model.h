@@ -12,6 +12,9 @@ double bg_hit_chance(double cells, double throws);
 /* The inverse: how many throws leave `hit` of `cells` cells hit. */
 double bg_throws_for(double cells, double hit);
 
+/* The same as an estimate of what a table holds: NaN once every cell is hit. */
+double bg_estimate_throws(double cells, double hit);
+
 /* The variance of the number of cells hit. */
 double bg_hit_variance(double cells, double throws);
 

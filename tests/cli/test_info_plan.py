@@ -113,3 +113,17 @@ def test_the_climb_ends_where_a_table_would_be_full(bloomgate):
     fixed = plan(bloomgate, "--kind", "cuckoo", "-n", "1M")["rates"]
     growing = plan(bloomgate, "--kind", "cuckoo", "-n", "1M", "--growth", "2")["rates"]
     assert (fixed[-1]["keys"], growing[-1]["keys"]) == (1e6, 4e6)
+
+
+def test_a_figure_that_cannot_be_known_is_not_given(bloomgate, tmp_path):
+    guava = ["--format", "guava", "--keys", "bytes"]
+    tiny = build(bloomgate, tmp_path / "tiny", b"a\n", *guava, "-p", "1e-9")
+    assert info(bloomgate, tiny, *guava)["current_fp_rate"] is None
+    assert b"Rate now   unknown\n" in bloomgate("info", tiny, *guava).stdout
+    assert plan(bloomgate, *guava, "-n", "1", "-p", "1e-9")["fp_rate"] is None
+    assert b"nan" not in bloomgate("plan", *guava, "-n", "1", "-p", "1e-9").stdout
+
+    sketch = build(bloomgate, tmp_path / "f", lines(0, 5000), "--kind=count-min", "--width=50")
+    assert info(bloomgate, sketch)["estimated_keys"] is None
+    full = build(bloomgate, tmp_path / "full", lines(0, 50_000), "-n", "10", "--force")
+    assert b"an unknown number of keys" in bloomgate("info", full).stdout

@@ -54,10 +54,10 @@ static void describe(const bg_filter *filter) {
     require(bytes == info.bytes);
     bg_stats stats = bg_measure(filter);
     require(stats.fill >= 0 && stats.fill <= 1);
-    require(stats.current_fp_rate >= 0 && stats.current_fp_rate <= 1);
-    require(stats.estimated_keys >= 0);
+    require(!(stats.current_fp_rate < 0 || stats.current_fp_rate > 1)); /* NaN is unknown */
+    require(!(stats.estimated_keys < 0));
     double rate = bg_rate_at(filter, (double)ADDED);
-    require(rate >= 0 && rate <= 1);
+    require(!(rate < 0 || rate > 1));
 }
 
 static void save_and_reload(const bg_filter *filter, const bg_key *keys) {

@@ -2,6 +2,7 @@
 #include "foreign/redisbloom/redisbloom.h"
 
 #include "foreign/foreign.h"
+#include "kinds/model.h"
 
 #include <math.h>
 
@@ -142,24 +143,29 @@ static void clear(bg_filter *filter) { bg_drop_tables(filter, 1); }
 
 /* Keys beyond the newest layer are counted in it. */
 static double rate_at(const bg_filter *filter, double keys) {
-    double rate = 0;
+    double rate = 0, excess = 0;
     for (size_t i = 0; i < filter->table_count; i++) {
         const bg_shape *shape = &filter->tables[i].shape;
         double held = i + 1 < filter->table_count ? fmin(keys, (double)shape->capacity) : keys;
+        double fill = bg_hit_chance((double)shape->cells, held * (double)shape->probes);
         rate += (1 - rate) * bg_flat_rate_at(shape, held);
+        excess += bg_double_hashing_excess(shape, fill);
         keys -= held;
     }
-    return rate;
+    return bg_rate_if_near(rate, excess);
 }
 
 static bg_stats measure(const bg_filter *filter) {
     bg_stats stats = {0};
+    double excess = 0;
     for (size_t i = 0; i < filter->table_count; i++) {
         bg_stats layer = bg_flat_measure(filter, &filter->tables[i]);
         stats.fill += layer.fill * (double)filter->tables[i].shape.size;
         stats.estimated_keys += layer.estimated_keys;
         stats.current_fp_rate += (1 - stats.current_fp_rate) * layer.current_fp_rate;
+        excess += bg_double_hashing_excess(&filter->tables[i].shape, layer.fill);
     }
+    stats.current_fp_rate = bg_rate_if_near(stats.current_fp_rate, excess);
     stats.fill /= (double)bg_table_bytes(filter);
     return stats;
 }

@@ -198,7 +198,7 @@ static bg_stats measure(const bg_filter *filter) {
 }
 
 static void describe(const bg_filter *filter, bg_info *info) {
-    bg_describe_narrow(filter, info);
+    info->hash_bits = 64;
     info->capacity = bg_table_bytes(filter);
     info->fp_rate = rate_at_load(filter, 1);
     info->width = filter->extra[BUCKET_SIZE];

@@ -41,9 +41,10 @@ static bg_stats measure(const bg_filter *filter) {
         rate *= (double)in_row / (double)width;
     }
     used /= (double)shape->probes;
+    double keys = bg_estimate_throws((double)width, used);
     return (bg_stats){
         .fill = used / (double)width,
-        .estimated_keys = fmin(bg_throws_for((double)width, used), (double)shape->total),
+        .estimated_keys = keys > (double)shape->total ? (double)shape->total : keys,
         .current_fp_rate = rate,
         .over_capacity =
             shape->capacity && bg_exceeds_throws((double)width, used, (double)shape->capacity),
