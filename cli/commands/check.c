@@ -9,25 +9,45 @@
 static bool invert, count_only, quiet;
 static struct {
     text_list paths;
-    const char *column, *field;
+    text_list columns, fields;
     bool plain;
     uint64_t memory;
 } list;
 
-typedef struct checking {
+typedef struct selection {
     confirmer *confirmer;
     uint64_t selected;
-} checking;
+    bool has_pattern;
+    bool carried; /* the answer so far for a record that continues in the next batch */
+} selection;
 
 static bg_status look_up(const bg_filter *filter, const bg_key *keys, size_t count, void *answers) {
     return bg_may_contain_many(filter, keys, count, answers);
 }
 
+/* Leaves one answer for each record: whether any of its matches may be present. */
+static size_t merge_matches(selection *state, const input_batch *batch, bool *answers) {
+    size_t records = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        bool is_last = i + 1 == batch->count;
+        state->carried |= answers[i];
+        if (is_last ? batch->record_continues
+                    : batch->records[i + 1].data == batch->records[i].data)
+            continue;
+        batch->records[records] = batch->records[i];
+        answers[records++] = state->carried;
+        state->carried = false;
+    }
+    return records;
+}
+
 static bool select_records(void *context, input_batch *batch, const bg_key *keys) {
-    checking *state = context;
+    selection *state = context;
     bool *answers = batch->scratch;
     if (state->confirmer)
         confirm_answers(state->confirmer, keys, batch->count, answers);
+    if (state->has_pattern)
+        batch->count = merge_matches(state, batch, answers);
     size_t present = count_true(answers, batch->count);
     state->selected += invert ? batch->count - present : present;
     if (!quiet && !count_only)
@@ -37,7 +57,7 @@ static bool select_records(void *context, input_batch *batch, const bg_key *keys
 
 static confirmer *open_list(const bg_filter *filter, arguments inputs) {
     input_options options = inputs_from((arguments){(char **)list.paths.items, list.paths.count});
-    bool has_own_syntax = list.column || list.field || list.plain;
+    bool has_own_syntax = list.columns.count || list.fields.count || list.plain;
     if (!list.paths.count && (has_own_syntax || list.memory || options.min_count))
         die("options for a list need --confirm LIST");
     if (!list.paths.count)
@@ -46,15 +66,21 @@ static confirmer *open_list(const bg_filter *filter, arguments inputs) {
     if (reads_standard_input(&options) && reads_standard_input(&asked))
         die("the list and the input cannot both be standard input");
     if (has_own_syntax) {
-        options.column = list.column;
-        options.field = list.field;
+        options.columns = list.columns;
+        options.fields = list.fields;
+        options.pattern = NULL;
+        options.line_parts =
+            list.plain && input_key_parts(&asked) > 1 ? input_key_parts(&asked) : 0;
+        if (!input_key_parts(&options) || options.fields.count)
+            options.separator = '\0';
     }
     return confirm_open(filter, &options, list.memory);
 }
 
 static int run(arguments operands) {
     filter_file file = map_filter(operands.items[0]);
-    checking state = {.confirmer = open_list(file.filter, after_first(operands))};
+    selection state = {.confirmer = open_list(file.filter, after_first(operands)),
+                       .has_pattern = inputs_from(operands).pattern != NULL};
     ask((questions){&file, sizeof(bool), look_up, select_records, &state}, after_first(operands));
     if (count_only && !quiet)
         output_print("%" PRIu64 "\n", state.selected);
@@ -84,8 +110,8 @@ static const option_group confirm_options = {
          "output is exact; repeat it for a list in several files",
          TEXT_LIST_OPTION(&list.paths)},
         {"list-column", 0, "NAME", "Read LIST by this column, and not as the input is read",
-         SINGLE_TEXT_OPTION(&list.column)},
-        {"list-field", 0, "PATH", "Read LIST by this JSON field", SINGLE_TEXT_OPTION(&list.field)},
+         TEXT_LIST_OPTION(&list.columns)},
+        {"list-field", 0, "PATH", "Read LIST by this JSON field", TEXT_LIST_OPTION(&list.fields)},
         {"list-lines", 0, NULL, "Read LIST as plain lines", FLAG_OPTION(&list.plain)},
         {"memory", 0, "SIZE", "Hold at most this much of LIST in memory",
          SIZE_OPTION(&list.memory)},

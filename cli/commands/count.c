@@ -66,7 +66,8 @@ static bool print_counts(void *context, input_batch *batch, const bg_key *keys) 
 static int run(arguments operands) {
     filter_file file = map_filter(operands.items[0]);
     counting state = {.max_count = bg_describe(file.filter).max_count};
-    ask((questions){&file, sizeof(uint64_t), count_keys, print_counts, &state},
+    ask((questions){&file, sizeof(uint64_t), count_keys, print_counts, &state,
+                    .first_match_only = true},
         after_first(operands));
     output_flush();
     if (state.reached_max)

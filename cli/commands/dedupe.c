@@ -177,7 +177,7 @@ static int run(arguments operands) {
         handle_signals(note_signal);
 
     deduping job = {.past = history_open(wanted),
-                    .by_value = input.column || input.field,
+                    .by_value = input_takes_values(&input),
                     .paced = catches_signals && output_is_pipe(),
                     .next_checkpoint = seconds_now() + checkpoint_seconds};
     read_input(&input, (input_handlers){.parallel = digest_batch,

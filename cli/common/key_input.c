@@ -1,5 +1,6 @@
 #include "key_input.h"
 
+#include "input/records/pattern.h"
 #include "terminal/output.h"
 #include "terminal/progress.h"
 
@@ -8,14 +9,27 @@
 #include <unistd.h>
 
 static input_options chosen;
+static const char *pattern_text;
 
 const option_group input_option_group = {
     "Input options",
     (const option[]){
-        {"column", 0, "NAME", "Take keys from this CSV or TSV column, by name or by number from 1",
-         SINGLE_TEXT_OPTION(&chosen.column)},
-        {"field", 0, "PATH", "Take keys from this field of JSON Lines, such as user.id",
-         SINGLE_TEXT_OPTION(&chosen.field)},
+        {"column", 0, "NAME",
+         "Take keys from this column of a table, by name or by number from 1; repeat it for a "
+         "compound key",
+         TEXT_LIST_OPTION(&chosen.columns)},
+        {"separator", 0, "CHAR",
+         "Cells are separated by CHAR (default: a comma, semicolon, tab or "
+         "bar, as the first rows show)",
+         SEPARATOR_OPTION(&chosen.separator)},
+        {"field", 0, "PATH",
+         "Take keys from this field of JSON Lines, such as user.id; repeat it for a compound key",
+         TEXT_LIST_OPTION(&chosen.fields)},
+        {"match", 0, "REGEX",
+         "Take keys from the matches of this PCRE2 pattern: its first group, or else all of it",
+         SINGLE_TEXT_OPTION(&pattern_text)},
+        {"skip-bad", 0, NULL, "Leave out the records that give no valid key, and report them",
+         FLAG_OPTION(&chosen.skip_bad)},
         {"encoding", 0, "NAME",
          "Read text in this encoding, such as latin1 or utf-16le; it is printed as UTF-8",
          TEXT_OPTION(&chosen.encoding)},
@@ -36,6 +50,10 @@ const option_group list_option_group = {
 };
 
 input_options inputs_from(arguments paths) {
+    char reason[MAX_REASON];
+    if (pattern_text && !chosen.pattern &&
+        !(chosen.pattern = pattern_compile(pattern_text, reason)))
+        die("%s", reason);
     input_options options = chosen;
     options.paths = paths.items;
     options.path_count = paths.count;

@@ -4,7 +4,7 @@
 #include "command.h"
 #include "input/input.h"
 
-extern const option_group input_option_group; /* --column, --field, --encoding, -z and --threads */
+extern const option_group input_option_group; /* --column, --match, --threads and the rest */
 extern const option_group list_option_group;  /* --min-count, for commands that read members */
 
 /* The input that those options describe, for these INPUT arguments. */

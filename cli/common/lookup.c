@@ -14,7 +14,9 @@ static const bg_key *keys_of_worker[INPUT_MAX_THREADS];
 const option_group question_option_group = {
     "Key options",
     (const option[]){
-        {"ask", 'e', "KEY", "Ask about KEY, before any INPUT; may be repeated",
+        {"ask", 'e', "KEY",
+         "Ask about KEY, before any INPUT; may be repeated. Write a compound key as a row, such as "
+         "eu,ann, with --separator or the --column or --field options",
          TEXT_LIST_OPTION(&literals)},
         {"passwords", 0, NULL, "sha1 and ntlm filters: the keys are plain passwords, not digests",
          FLAG_OPTION(&passwords)},
@@ -87,6 +89,7 @@ void ask(questions asked, arguments inputs) {
     require_files(inputs);
 
     input_options options = questions_from(inputs);
+    options.first_match_only = asked.first_match_only;
     options.asked_of = passwords ? NULL : asked.file->filter; /* a password may be all spaces */
     read_input(&options,
                (input_handlers){

@@ -18,6 +18,7 @@ typedef struct questions {
      * batch->scratch. False stops the reading. */
     bool (*deliver)(void *context, input_batch *batch, const bg_key *keys);
     void *context;
+    bool first_match_only;
 } questions;
 
 /* The input that `ask` reads. */

@@ -134,3 +134,12 @@ const char *parse_duration(const char *text, void *target) {
                ? NULL
                : "a time, such as 90s, 15m, 1h or 7d";
 }
+
+const char *parse_separator(const char *text, void *target) {
+    if (strcmp(text, "\\t") == 0 || strcmp(text, "tab") == 0)
+        text = "\t";
+    if (strlen(text) != 1 || strchr("\"\r\n", *text) || (unsigned char)*text > 0x7F)
+        return "one ASCII character other than a quote or a line ending, or \\t for a tab";
+    *(char *)target = *text;
+    return NULL;
+}

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include "input/text_list.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,14 +34,9 @@ typedef struct option_group {
     const option *options;
 } option_group;
 
-/* The values of an option that may be repeated. */
-typedef struct text_list {
-    const char **items;
-    size_t count;
-} text_list;
-
 option_parser parse_flag, parse_text, parse_single_text, parse_text_list, parse_integer,
-    parse_count, parse_small_count, parse_size, parse_rate, parse_real, parse_duration;
+    parse_count, parse_small_count, parse_size, parse_rate, parse_real, parse_duration,
+    parse_separator;
 
 /* A target of the wrong type does not compile. */
 #define OPTION_OF(type, parser, pointer)                                                           \
@@ -48,6 +45,7 @@ option_parser parse_flag, parse_text, parse_single_text, parse_text_list, parse_
 #define FLAG_OPTION(target) OPTION_OF(bool, parse_flag, target)
 #define TEXT_OPTION(target) OPTION_OF(const char *, parse_text, target)
 #define SINGLE_TEXT_OPTION(target) OPTION_OF(const char *, parse_single_text, target)
+#define SEPARATOR_OPTION(target) OPTION_OF(char, parse_separator, target)
 #define TEXT_LIST_OPTION(target) OPTION_OF(text_list, parse_text_list, target)
 #define INTEGER_OPTION(target) OPTION_OF(uint64_t, parse_integer, target) /* 0, 10M, 1e7 */
 

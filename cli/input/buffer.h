@@ -1,6 +1,8 @@
 /* Bytes that grow, and slices of them. */
 #pragma once
 
+#include "terminal/utf8.h"
+
 #include <bloomgate.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +74,13 @@ static inline bool slice_is_ascii(bg_key text) {
     for (size_t i = 0; i < text.size; i++)
         all |= ((const unsigned char *)text.data)[i];
     return all < 0x80;
+}
+
+static inline bool slice_is_utf8(bg_key text) {
+    for (size_t size; text.size; text = slice_after(text, size))
+        if ((size = utf8_decode(text.data, text.size, &(uint32_t){0})) == 0)
+            return false;
+    return true;
 }
 
 /* Little-endian. */

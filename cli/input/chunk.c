@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* What one huge line took is given back, or every worker would come to hold as much. */
+/* Frees a buffer that one huge line grew, or every worker would end up with one as large. */
 static buffer emptied(buffer bytes) {
     if (bytes.capacity > (size_t)16 * MAX_CHUNK_SIZE)
         buffer_free(&bytes);
@@ -44,6 +44,19 @@ bool chunk_fail(chunk *self, const void *at, const char *format, ...) {
     return false;
 }
 
+bool chunk_refuse(chunk *self, bg_key record, const char *format, ...) {
+    if (self->skip_bad) {
+        chunk_skip(self, SKIP_BAD, record);
+        return true;
+    }
+    char reason[MAX_REASON - sizeof SKIP_HINT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    return chunk_fail(self, record.data, "%s" SKIP_HINT, reason);
+}
+
 void chunk_skip(chunk *self, skip_cause cause, bg_key record) {
     const char *at = record.data;
     if (self->skipped[cause].count++ == 0 || at < self->skipped[cause].first)
@@ -76,20 +89,49 @@ bool chunk_add(chunk *self, bg_key key, bg_key record) {
     return true;
 }
 
-bool chunk_add_value(chunk *self, bg_key value, bool blank, bg_key record, bool keep_empty) {
-    if (value.size || keep_empty)
-        return chunk_add(self, value, record);
-    if (!blank)
-        chunk_skip(self, SKIP_NO_VALUE, record);
+/* Every key found so far lies in `values`, so each must move with it. */
+static bool grow_values(chunk *self, size_t extra) {
+    buffer larger = {0};
+    if (!buffer_reserve(&larger, (2 * self->values.size) + extra + MAX_CHUNK_SIZE / 4) ||
+        !buffer_append(&larger, self->values.data, self->values.size))
+        return chunk_fail(self, NULL, NO_MEMORY);
+    for (bg_key *key = self->found.keys;
+         self->found.count && key < self->found.keys + self->found.count; key++)
+        if (key->size)
+            key->data = larger.data + ((const char *)key->data - self->values.data);
+    buffer_free(&self->values);
+    self->values = larger;
     return true;
 }
 
+bool chunk_add_value(chunk *self, const bg_key *parts, size_t count, bool blank, bg_key record,
+                     bool keep_empty) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].size;
+    if (size == 0 && !keep_empty && !blank)
+        chunk_skip(self, SKIP_NO_VALUE, record);
+    if (size == 0)
+        return !keep_empty || chunk_add(self, (bg_key){"", 0}, record);
+
+    buffer *values = &self->values;
+    size = count > 1 ? bg_join_key(parts, count, NULL, 0) : size;
+    if (size > values->capacity - values->size && !grow_values(self, size))
+        return false;
+    bg_key key = {values->data + values->size, size};
+    values->size += bg_join_key(parts, count, values->data + values->size, size);
+    return chunk_add(self, key, record);
+}
+
 key_list chunk_refine(chunk *self) {
-    key_list before = self->found;
-    self->found = self->spare;
+    if (!self->more) {
+        key_list before = self->found;
+        self->found = self->spare;
+        self->spare = before;
+    }
+    self->more = self->batch.record_continues = false;
     self->found.count = 0;
-    self->spare = before;
-    return before;
+    return self->spare;
 }
 
 static bool is_all_space(bg_key text) {
@@ -99,15 +141,39 @@ static bool is_all_space(bg_key text) {
     return at == slice_end(text);
 }
 
-void chunk_drop_blank_keys(chunk *self, bool values) {
+void chunk_drop_blank_keys(chunk *self, bool values, bool keep_empty) {
     key_list *list = &self->found;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (!is_all_space(list->keys[i])) {
+        if (is_all_space(list->keys[i]))
+            list->keys[i].size = 0;
+        if (list->keys[i].size || keep_empty) {
             list->keys[kept] = list->keys[i];
             list->records[kept++] = list->records[i];
         } else if (values) {
             chunk_skip(self, SKIP_NO_VALUE, list->records[i]);
+        }
+    }
+    list->count = kept;
+}
+
+static void ignore_key(void *context, bg_key key) { (void)context, (void)key; }
+
+bool fits_key_type(const bg_filter *filter, bg_key key) {
+    return bg_prepare_key(filter, key, false, ignore_key, NULL) != BG_BAD_KEY;
+}
+
+void chunk_drop_bad_keys(chunk *self, const bg_filter *filter, bool keep_empty) {
+    key_list *list = &self->found;
+    size_t kept = 0;
+    const void *counted = NULL;
+    for (size_t i = 0; i < list->count; i++) {
+        if ((keep_empty && list->keys[i].size == 0) || fits_key_type(filter, list->keys[i])) {
+            list->keys[kept] = list->keys[i];
+            list->records[kept++] = list->records[i];
+        } else if (counted != list->records[i].data) {
+            counted = list->records[i].data;
+            chunk_skip(self, SKIP_BAD, list->records[i]);
         }
     }
     list->count = kept;

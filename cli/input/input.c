@@ -1,6 +1,7 @@
-/* The workers. Each chunk gets a ticket as it is taken, and its results are used when that ticket
- * has the turn. */
-#include "cores.h"
+/* The workers. They take chunks one at a time, and each chunk gets the next ticket. They find the
+ * keys at the same time, and then deliver them in the order of the tickets. */
+#include "input.h"
+
 #include "tally.h"
 
 #include <pthread.h>
@@ -11,15 +12,14 @@
 enum {
     TEXT_IN_FLIGHT = 1 << 20,
     MIN_CHUNK_SIZE = 4 << 10,
-    BYTES_FOR_ONE_THREAD = 64 << 10, /* less is done before another thread has started */
-    TRIES_BEFORE_SLEEP = 10000       /* a turn mostly comes sooner than a sleeper would wake */
+    BYTES_FOR_ONE_THREAD = 64 << 10, /* less is read sooner than a thread starts */
+    TRIES_BEFORE_SLEEP = 10000       /* most waits are shorter than waking from sleep takes */
 };
 
 typedef struct worker {
     struct reader *reader;
-    pthread_t thread;
     uint64_t ticket;
-    bool has_turn;
+    bool is_delivering;
     chunk chunk;
 } worker;
 
@@ -32,9 +32,8 @@ typedef struct reader {
     walk walk;
     worker *taker;
     uint64_t next_ticket;
-    unsigned started;
 
-    sem_t turns[INPUT_MAX_THREADS]; /* by ticket; the turn guards this group */
+    sem_t may_deliver[INPUT_MAX_THREADS]; /* by ticket; the worker that delivers owns this group */
     tally tally;
     input_progress progress;
     input_outcome outcome;
@@ -42,25 +41,21 @@ typedef struct reader {
     worker workers[];
 } reader;
 
-unsigned input_threads(const input_options *options) {
-    unsigned threads = options->threads ? options->threads : count_cores();
-    return threads < INPUT_MAX_THREADS ? threads : INPUT_MAX_THREADS;
-}
-
 static size_t chunk_size_for(const input_options *options, unsigned threads) {
     size_t size = (options->text_in_flight ? options->text_in_flight : TEXT_IN_FLIGHT) / threads;
     return size < MIN_CHUNK_SIZE ? MIN_CHUNK_SIZE : size > MAX_CHUNK_SIZE ? MAX_CHUNK_SIZE : size;
 }
 
-static void await_turn(worker *self) {
-    sem_t *turn = &self->reader->turns[self->ticket % self->reader->threads];
-    for (int tries = 0; !self->has_turn; tries++)
-        self->has_turn = (tries < TRIES_BEFORE_SLEEP ? sem_trywait(turn) : sem_wait(turn)) == 0;
+static void start_delivery(worker *self) {
+    sem_t *ready = &self->reader->may_deliver[self->ticket % self->reader->threads];
+    for (int tries = 0; !self->is_delivering; tries++)
+        self->is_delivering =
+            (tries < TRIES_BEFORE_SLEEP ? sem_trywait(ready) : sem_wait(ready)) == 0;
 }
 
-static void pass_turn(worker *self) {
-    self->has_turn = false;
-    sem_post(&self->reader->turns[(self->ticket + 1) % self->reader->threads]);
+static void end_delivery(worker *self) {
+    self->is_delivering = false;
+    sem_post(&self->reader->may_deliver[(self->ticket + 1) % self->reader->threads]);
 }
 
 static void stop(reader *self, input_outcome outcome) {
@@ -76,23 +71,12 @@ static void tick(reader *self, bool idle) {
         stop(self, INPUT_STOPPED);
 }
 
-/* The taker waits for its turn first, so that all output so far is there to be flushed. */
+/* It waits for the chunks before to be delivered, so that their output can be flushed. */
 static bool while_idle(void *context) {
     reader *self = context;
-    await_turn(self->taker);
+    start_delivery(self->taker);
     tick(self, true);
     return self->outcome == INPUT_ENDED;
-}
-
-static void *work(void *context);
-
-/* If no thread can be had, the others do its share. */
-static void start_worker(reader *self) {
-    worker *next = &self->workers[self->started];
-    next->reader = self;
-    next->chunk.batch.worker = self->started;
-    if (start_thread(&next->thread, work, next))
-        self->started++;
 }
 
 static bool take_chunk(worker *self) {
@@ -104,9 +88,6 @@ static bool take_chunk(worker *self) {
     bool taken = !shared->stopping && walk_take(&shared->walk, &self->chunk);
     if (!taken || self->chunk.failure[0])
         shared->stopping = true;
-    else if (shared->started < shared->threads &&
-             self->chunk.bytes_read + self->chunk.text.size > BYTES_FOR_ONE_THREAD)
-        start_worker(shared);
     pthread_mutex_unlock(&shared->taking);
     return taken;
 }
@@ -120,6 +101,8 @@ static bool run_parallel(chunk *self, const input_handlers *handlers) {
         source_find_keys(self->source, self);
     if (!buffer_reserve(&self->scratch, self->found.count * handlers->scratch_per_key)) {
         chunk_fail(self, NULL, NO_MEMORY);
+        self->batch.count = 0;
+        self->more = false;
         return true;
     }
     self->batch.keys = self->found.keys;
@@ -130,62 +113,96 @@ static bool run_parallel(chunk *self, const input_handlers *handlers) {
 }
 
 static void run_ordered(reader *self, chunk *next, bool accepted) {
-    tally_begin(&self->tally, next);
     if (self->outcome != INPUT_ENDED)
         return;
     if (!accepted || !call(self->handlers->ordered, self->handlers->context, &next->batch))
         stop(self, INPUT_STOPPED);
-    else if (!tally_end(&self->tally, next))
+    else if (!next->more && !tally_end(&self->tally, next))
         stop(self, INPUT_FAILED);
     self->progress.bytes = next->bytes_read;
     self->progress.keys += next->batch.count;
     tick(self, false);
 }
 
-static void *work(void *context) {
-    worker *self = context;
-    while (take_chunk(self)) {
-        bool accepted = run_parallel(&self->chunk, self->reader->handlers);
-        await_turn(self);
-        run_ordered(self->reader, &self->chunk, accepted);
-        pass_turn(self);
+static void process_chunk(worker *self) {
+    reader *shared = self->reader;
+    chunk *taken = &self->chunk;
+    bool accepted = run_parallel(taken, shared->handlers);
+    start_delivery(self);
+    tally_begin(&shared->tally, taken);
+    run_ordered(shared, taken, accepted);
+    while (taken->more && shared->outcome == INPUT_ENDED) {
+        taken->batch.header.size = 0;
+        run_ordered(shared, taken, run_parallel(taken, shared->handlers));
     }
-    chunk_free(&self->chunk);
-    return NULL;
+    end_delivery(self);
+}
+
+/* Worker 0 comes with a chunk in hand. */
+static bg_status work(void *context, unsigned index) {
+    worker *self = &((reader *)context)->workers[index];
+    if (index == 0)
+        process_chunk(self);
+    while (take_chunk(self))
+        process_chunk(self);
+    return BG_OK;
+}
+
+/* Other threads start only once the input has proved large enough for them. */
+static void work_on_all(reader *self) {
+    for (worker *first = self->workers; take_chunk(first); process_chunk(first)) {
+        if (first->chunk.bytes_read + first->chunk.text.size > BYTES_FOR_ONE_THREAD) {
+            bg_run_parts(work, self, self->threads);
+            return;
+        }
+    }
+}
+
+void input_locate(const input_batch *batch, size_t index, char place[INPUT_MAX_MESSAGE]) {
+    tally_locate((const chunk *)batch, batch->records[index].data, place);
+}
+
+bool input_reject(input_batch *batch, size_t index, const char *reason) {
+    chunk *self = (chunk *)batch;
+    bool has_key = index < batch->count;
+    chunk_fail(self, has_key ? batch->records[index].data : NULL, "%s", reason);
+    self->more = batch->record_continues = false;
+    if (!has_key)
+        return true;
+    batch->count = index;
+    const bg_filter *filter = input_filter(self->source->plan.options);
+    if (self->source->stream && filter && !fits_key_type(filter, batch->keys[index]))
+        strncat(self->failure, SKIP_HINT, sizeof self->failure - strlen(self->failure) - 1);
+    return true;
 }
 
 static bool ignores_space(const input_options *options) {
-    const bg_filter *filter = options->list_for ? options->list_for : options->asked_of;
+    const bg_filter *filter = input_filter(options);
     const char *type = filter ? bg_describe(filter).keys : "bytes";
     return strcmp(type, "bytes") != 0 && strcmp(type, "utf16") != 0;
 }
 
 static const char *find_conflict(const source_plan *plan) {
     const input_options *options = plan->options;
-    if (options->column && options->field)
-        return "give --column or --field, not both";
-    if (options->column && options->nul_separated)
-        return "-z does not go with --column";
-    if (options->column && strspn(options->column, "0") == strlen(options->column))
-        return "--column needs a name, or a number from 1";
-    if (options->field && !options->field[0])
-        return "--field needs a name, or a path such as a.b";
+    if (options->min_count && (options->pattern || input_key_parts(options) > 1))
+        return "--min-count does not go with --match or a compound key";
     if (options->min_count && plan->list.syntax != LIST_DIGESTS)
         return "--min-count is for lists of sha1 or ntlm keys";
-    return NULL;
+    return input_find_conflict(options);
 }
 
 static void run_workers(reader *self) {
     pthread_mutex_init(&self->taking, NULL);
-    for (unsigned i = 0; i < self->threads; i++)
-        sem_init(&self->turns[i], 0, i == 0);
-    self->workers[0].reader = self;
-    self->started = 1;
-    work(&self->workers[0]);
-    for (unsigned i = 1; i < self->started; i++)
-        pthread_join(self->workers[i].thread, NULL);
-    for (unsigned i = 0; i < self->threads; i++)
-        sem_destroy(&self->turns[i]);
+    for (unsigned i = 0; i < self->threads; i++) {
+        sem_init(&self->may_deliver[i], 0, i == 0);
+        self->workers[i].reader = self;
+        self->workers[i].chunk.batch.worker = i;
+    }
+    work_on_all(self);
+    for (unsigned i = 0; i < self->threads; i++) {
+        sem_destroy(&self->may_deliver[i]);
+        chunk_free(&self->workers[i].chunk);
+    }
     pthread_mutex_destroy(&self->taking);
 }
 

@@ -1,6 +1,10 @@
 #include "source.h"
 
 #include "input/records/json.h"
+#include "input/records/lines.h"
+#include "input/records/parts.h"
+#include "input/records/pattern.h"
+#include "input/streams/encoding.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,14 +43,14 @@ static bool divided_by(const source *self, bg_key start, char byte) {
            memchr(start.data, byte, start.size - 1);
 }
 
-/* As Excel for Mac may write them. In plain lines, a CR may be part of a key. */
+/* Excel for Mac may end lines so. Plain lines never do, as a CR may be part of a key. */
 static bool lines_end_in_cr(const source *self, bg_key start) {
     const input_options *options = self->plan.options;
-    return (options->column || options->field || self->plan.list.syntax != LIST_PLAIN) &&
+    return (input_takes_values(options) || self->plan.list.syntax != LIST_PLAIN) &&
            divided_by(self, start, '\r');
 }
 
-/* What to say of a whole input that would be one key, where many were surely meant; or NULL. */
+/* The error for an input that would be one key only because of its line endings; or NULL. */
 static const char *find_wrong_ending(const source *self, bg_key text) {
     if (divided_by(self, text, '\r') && !memchr(text.data, '\0', text.size))
         return "the lines end in a lone CR; convert them with `tr '\\r' '\\n'`";
@@ -66,7 +70,7 @@ static void end_last_line(chunk *self) {
 void source_try_parallel(source *self, int descriptor) {
     bg_key ahead = stream_ahead(self->stream);
     struct stat file;
-    if (self->plan.options->column || !memchr(ahead.data, self->terminator, ahead.size) ||
+    if (self->plan.options->columns.count || !memchr(ahead.data, self->terminator, ahead.size) ||
         fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode) ||
         (uint64_t)file.st_size <= self->plan.chunk_size)
         return;
@@ -142,15 +146,15 @@ static void read_share(const source *self, chunk *into) {
 
 /* ---- Streams: a chunk has the whole records that have come ----------------------------------- */
 
-/* Appends what the stream has, and moves `whole` past the last whole line. */
-static void read_more(source *self, chunk *into, size_t *whole) {
+/* Appends what the stream has, and moves `complete` past the last whole line. */
+static void read_more(source *self, chunk *into, size_t *complete) {
     buffer *storage = &into->storage;
     size_t before = storage->size;
     ssize_t size = buffer_reserve(storage, self->plan.chunk_size + 1)
                        ? stream_read(self->stream, storage->data + before, self->plan.chunk_size)
                        : stream_fail(self->stream->host, NO_MEMORY);
     if (size < 0) {
-        into->text = (bg_key){storage->data, *whole};
+        into->text = (bg_key){storage->data, *complete};
         into->split = true;
         chunk_fail(into, slice_end(into->text), "%s", self->stream->host->problem);
         return;
@@ -163,16 +167,16 @@ static void read_more(source *self, chunk *into, size_t *whole) {
     }
     const char *last = memrchr(storage->data + before, self->terminator, storage->size - before);
     if (last) {
-        *whole = (size_t)(last + 1 - storage->data);
+        *complete = (size_t)(last + 1 - storage->data);
         self->seen_line = true;
     }
-    self->ended = size == 0 || storage->size - *whole > INPUT_MAX_RECORD;
+    self->ended = size == 0 || storage->size - *complete > INPUT_MAX_RECORD;
     const char *problem = self->ended ? find_wrong_ending(self, slice_of(storage)) : NULL;
     if (problem && !self->seen_line) {
         chunk_fail(into, NULL, "%s", problem);
-    } else if (self->ended && storage->size > *whole) {
+    } else if (self->ended && storage->size > *complete) {
         end_last_line(into);
-        *whole = storage->size;
+        *complete = storage->size;
     }
 }
 
@@ -182,14 +186,14 @@ static void take_from_stream(source *self, chunk *into) {
         chunk_fail(into, NULL, NO_MEMORY);
         return;
     }
-    size_t whole = 0;
+    size_t complete = 0;
     do {
-        size_t known = whole;
-        read_more(self, into, &whole);
-        if (into->failure[0] || (whole == known && !self->ended))
+        size_t known = complete;
+        read_more(self, into, &complete);
+        if (into->failure[0] || (complete == known && !self->ended))
             continue;
-        into->text = (bg_key){storage->data, whole};
-        if (self->plan.options->column)
+        into->text = (bg_key){storage->data, complete};
+        if (self->plan.options->columns.count)
             table_cut(&self->table, self->plan.options, into, self->ended);
     } while (into->text.size == 0 && !self->ended && !into->failure[0]);
     self->carry.size = 0;
@@ -200,6 +204,8 @@ static void take_from_stream(source *self, chunk *into) {
 
 void source_take(source *self, stream_host *host, chunk *into) {
     into->terminator = self->terminator;
+    into->skip_bad = self->plan.options->skip_bad;
+    into->piece_size = self->plan.chunk_size;
     if (self->descriptor >= 0)
         take_share(self, host, into);
     else
@@ -207,21 +213,55 @@ void source_take(source *self, stream_host *host, chunk *into) {
     into->last = self->ended;
 }
 
-void source_find_keys(const source *self, chunk *into) {
+/* Read as bytes, none of the keys from there on would match. */
+static void refuse_appended_utf16(const source *self, chunk *into) {
+    bool takes_bytes = self->plan.options->encoding || into->terminator != '\n';
+    const char *line = takes_bytes ? NULL : find_utf16_line(into->text);
+    if (!line || (into->failure[0] && (!into->failed_at || into->failed_at < line)))
+        return;
+    while (into->found.count && slice_end(into->found.records[into->found.count - 1]) > line)
+        into->found.count--;
+    chunk_fail(into, line,
+               "the text changes to UTF-16 here, as after PowerShell's >>; convert each part by "
+               "itself, or give --encoding utf-8 to take the bytes as they are");
+}
+
+/* Leaves one entry for each record: its line, its cells or its fields. */
+static void find_entries(const source *self, chunk *into) {
     const input_options *options = self->plan.options;
     if (self->descriptor >= 0)
         read_share(self, into);
     if (!into->split && into->text.size) {
-        if (options->column)
+        if (options->columns.count)
             table_split(&self->table, options, into);
         else
             chunk_split_lines(into, options->keep_empty);
     }
-    if (!self->stream || into->found.count == 0)
-        return; /* literals are taken as they are */
-    if (options->field)
-        json_select_field(into, options);
+    refuse_appended_utf16(self, into);
+    if (options->fields.count)
+        json_select_fields(into, options);
+    if (options->line_parts > 1)
+        split_into_parts(into, options->line_parts, options->separator);
     if (self->plan.ignores_space)
-        chunk_drop_blank_keys(into, options->column || options->field);
-    list_select_keys(into, &self->plan.list, self->range);
+        chunk_drop_blank_keys(into, input_takes_values(options), options->keep_empty);
+}
+
+void source_find_keys(const source *self, chunk *into) {
+    const input_options *options = self->plan.options;
+    size_t parts = input_key_parts(options);
+    if (!self->stream) { /* literals */
+        if (parts > 1 || (parts == 0 && options->separator))
+            split_into_parts(into, parts, options->separator);
+        return;
+    }
+    if (!into->more)
+        find_entries(self, into);
+    if (options->pattern) {
+        pattern_select_matches(into, options);
+        return;
+    }
+    if (parts <= 1 && (into->found.count || into->more))
+        list_select_keys(into, &self->plan.list, self->range);
+    if (options->skip_bad && input_filter(options))
+        chunk_drop_bad_keys(into, input_filter(options), options->keep_empty);
 }

@@ -20,23 +20,11 @@ static uint64_t line_at(const chunk *within, const char *at) {
     return within->first_line + chunk_count_lines(within, at);
 }
 
-static void locate(const chunk *within, const char *at, char place[INPUT_MAX_MESSAGE]) {
+void tally_locate(const chunk *within, const char *at, char place[INPUT_MAX_MESSAGE]) {
     snprintf(place, INPUT_MAX_MESSAGE, "%.*s", MAX_NAME,
              within->source ? within->source->name : "input");
     if (at)
         append(place, ":%" PRIu64, line_at(within, at));
-}
-
-void input_locate(const input_batch *batch, size_t index, char place[INPUT_MAX_MESSAGE]) {
-    locate((const chunk *)batch, batch->records[index].data, place);
-}
-
-bool input_reject(input_batch *batch, size_t index, const char *reason) {
-    chunk_fail((chunk *)batch, index < batch->count ? batch->records[index].data : NULL, "%s",
-               reason);
-    if (index < batch->count)
-        batch->count = index;
-    return true;
 }
 
 static void drop_repeated_header(tally *self, chunk *next) {
@@ -65,7 +53,7 @@ void tally_begin(tally *self, chunk *next) {
 bool tally_end(tally *self, chunk *done) {
     for (int cause = 0; cause < SKIP_CAUSES; cause++) {
         if (done->skipped[cause].count && self->skipped[cause].count == 0)
-            locate(done, done->skipped[cause].first, self->skipped[cause].first);
+            tally_locate(done, done->skipped[cause].first, self->skipped[cause].first);
         self->skipped[cause].count += done->skipped[cause].count;
     }
     if (self->junk == 0 && done->skipped[SKIP_JUNK].count)
@@ -80,7 +68,7 @@ bool tally_end(tally *self, chunk *done) {
                    self->first_junk_line);
     if (!done->failure[0])
         return true;
-    locate(done, done->failed_at, self->report->error);
+    tally_locate(done, done->failed_at, self->report->error);
     append(self->report->error, ": %s", done->failure);
     return false;
 }
@@ -90,6 +78,7 @@ void tally_close(tally *self, const walk *inputs) {
         [SKIP_JUNK] = {"line of junk", "lines of junk"},
         [SKIP_RULE] = {"rule that a filter cannot express", "rules that a filter cannot express"},
         [SKIP_NO_VALUE] = {"record with no value", "records with no value"},
+        [SKIP_BAD] = {"bad record", "bad records"},
     };
     char *notice = self->report->notice;
     for (int cause = 0; cause < SKIP_CAUSES; cause++) {

@@ -22,5 +22,8 @@ void tally_begin(tally *self, chunk *next);
  */
 bool tally_end(tally *self, chunk *done);
 
+/* Writes "FILE:LINE" for a place in a chunk that has begun, or "FILE" if `at` is NULL. */
+void tally_locate(const chunk *within, const char *at, char place[INPUT_MAX_MESSAGE]);
+
 /* Writes the report's notice, and frees all. */
 void tally_close(tally *self, const walk *inputs);

@@ -11,19 +11,6 @@
 
 typedef char range_file[16];
 
-size_t input_path_count(const input_options *options) {
-    return options->path_count || options->literal_count ? options->path_count : 1;
-}
-
-const char *input_path(const input_options *options, size_t index) {
-    return options->path_count ? options->paths[index] : "-";
-}
-
-bool input_stat(const input_options *options, size_t index, struct stat *file) {
-    const char *path = input_path(options, index);
-    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(path, file)) == 0;
-}
-
 uint64_t walk_total_bytes(const input_options *options) {
     uint64_t total = 0;
     for (size_t i = 0; i < input_path_count(options); i++) {

@@ -198,3 +198,11 @@ def test_ascii_that_was_appended_to_utf16_is_refused(reader, ending):
     text += b"" if len(text) % 2 == 0 else b"ij\n"
     assert "appended to this UTF-16" in reader.refusal(input=text)
     reader.expect(["上".encode(), "ਪੰਜਾਬੀ".encode()], input="上\nਪੰਜਾਬੀ".encode("utf-16"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize(("count", "options"), [(1, []), (200_000, []), (3, ["--column", "ab"])])
+def test_utf16_that_was_appended_to_ascii_is_refused(reader, encoding, count, options):
+    path = reader.write(b"ab\r\n" * count + "cd\r\n".encode(encoding))
+    assert f":{count + 1}: the text changes to UTF-16" in reader.refusal(*options, path)
+    assert b"c\0d\0" in reader.records("--encoding", "utf-8", path)

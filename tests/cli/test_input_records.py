@@ -11,6 +11,8 @@ TABLES = {
     "comma": b'id,name\n1,Ann\n2,"Lee, B"\n',
     "semicolon": b"id;name\r\n1,5;Ann\r\n2,5;Lee, B\r\n",
     "tab": b"id\tname\n1\tAnn\n2\tLee, B",
+    "bar": b"id|name\n1|Ann\n2|Lee, B\n",
+    "padded bars": b"id | name\n 1 | Ann\n 2 | Lee, B\n",
     "all quoted": b'\xef\xbb\xbf"name","id"\n"Ann","1"\n"Lee, B","2"\n',
     "old Mac": b'id,name\r1,Ann\r2,"Lee, B"\r',
     "UTF-16": "id\tname\r\n1\tAnn\r\n2\tLee, B\r\n".encode("utf-16"),
@@ -43,6 +45,9 @@ def test_tables_as_they_are_saved(reader, form):
         b'1,a\n2,"b;c"\n',
         b'1,5;a\n2,5;"b;c"\n',
         b"1,2,3\ta\n4,5,6\tb;c\n",
+        b"1|a\n2|b;c\n",
+        b"Lee, B|a\nKim, C|b;c\n",
+        b"x|y|z,a\nx|y|z,b;c\n",
         b"# made by hand\n1,a\n2,b;c\n",
         b'sep=;\n1;a\n2;"b;c"\n',
     ],
@@ -51,7 +56,7 @@ def test_a_column_by_number(reader, text):
     reader.expect([b"a", b"b;c"], "--column", "2", input=text)
 
 
-@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("threads", ["1", "64"])
 def test_cells_are_those_that_python_wrote(reader, separator, threads):
     rng = random.Random(separator)
@@ -99,6 +104,9 @@ def test_an_empty_cell_is_no_key_and_is_reported(reader):
         ("3", b"a,b\n", ":1: the row has no column 3"),
         ("a", b'a,b\n1,2\n3,"4\n5,6\n', ":3: a quote is never closed"),
         ("a", b'a,b\n1,"2\n3,"4"\n', ":2: a quoted cell does not end"),
+        ("a,b", b"a,b\n1,2\n", ":1: 'a,b' is the whole header"),
+        ("a|b", b"a|b\n1|2\n", "repeat --column"),
+        ("a,b", b"a,b,c\n1,2,3\n", "repeat --column"),
         ("0", b"a\n", "a number from 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -161,10 +169,25 @@ def test_a_bad_record_is_refused_without_being_quoted(reader, line, message):
 
 def test_options_that_conflict(reader):
     assert "not both" in reader.refusal("--column", "a", "--field", "a", input=b"")
-    assert "only once" in reader.refusal("--column", "a", "--column", "b", input=b"a,b\n")
+    assert "only once" in reader.refusal("--match", "a", "--match", "b", input=b"a,b\n")
+    assert "needs --column" in reader.refusal("--separator", ",", input=b"a,b\n")
+    assert "not in several" in reader.refusal("--column=1", "--column=2", "--match=a", input=b"")
     assert "-z does not go" in reader.refusal("--column", "a", "-z", input=b"")
 
 
 def test_a_lone_cr_before_an_open_quote_is_an_error_on_its_line(reader):
     rows = b'id,x\n"a""b",1\r"c\nd",2\n'
     assert "input:2: a quoted cell" in reader.refusal("--column", "id", input=rows)
+
+
+def test_bars_separate_cells(bloomgate):
+    assert bloomgate("dedupe", "--column", "1", input=b"7|tea\n7|ham\n").stdout == b"7|tea\n"
+    rare = b"a|b\na\nc\n"
+    assert bloomgate("dedupe", "--column", "1", input=rare).stdout == rare
+
+
+def test_a_separator_may_be_named(reader):
+    reader.expect([b"a,b"], "--separator=:", "--column=2", input=b"1:a,b\n")
+    reader.expect([b"x y"], "--separator= ", "--column=b", input=b'a b\n1,2 "x y"\n')
+    reader.expect([b"1,2"], r"--separator=\t", "--column=a,b", input=b"a,b\n1,2\n")
+    assert "one ASCII character" in reader.refusal("--separator=::", "--column=1", input=b"")

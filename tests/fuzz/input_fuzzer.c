@@ -3,6 +3,7 @@
 #include "fuzz.h"
 
 #include "cli/input/input.h"
+#include "cli/input/records/pattern.h"
 
 #include <zlib.h>
 
@@ -11,17 +12,23 @@
 
 enum { SMALL_CHUNK = 4096, MAX_BYTES = 1 << 18, TAR_BLOCK = 512 };
 
+#define NAMES(...)                                                                                 \
+    { (const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *) }
+
 static const input_options layouts[] = {
     {0},
     {.nul_separated = true},
-    {.column = "key"},
-    {.column = "2"},
-    {.field = "key"},
-    {.field = "a.key"},
-    {.field = "key", .nul_separated = true},
+    {.columns = NAMES("key")},
+    {.columns = NAMES("2")},
+    {.columns = NAMES("key", "1", "id")},
+    {.columns = NAMES("2", "1"), .separator = ' '},
+    {.fields = NAMES("key")},
+    {.fields = NAMES("a.key", "key")},
+    {.fields = NAMES("key"), .nul_separated = true},
+    {.line_parts = 2},
     {.encoding = "utf-8"},
     {.encoding = "utf-16le"},
-    {.encoding = "cp1252", .column = "key"},
+    {.encoding = "cp1252", .columns = NAMES("key")},
 };
 
 static const char *const lists[] = {NULL, "domain", "url", "sha1"};
@@ -61,7 +68,6 @@ static summary read_text(bg_key text, input_options options) {
     sum.outcome =
         input_read(&options, &(input_handlers){.ordered = note_batch, .context = &sum}, &report);
     require((sum.outcome == INPUT_FAILED) == (report.error[0] != '\0'));
-    require(!strchr(report.error, '\n') && !strchr(report.notice, '\n'));
     return sum;
 }
 
@@ -88,8 +94,7 @@ static uint64_t hash_lines(bg_key text, bool keep_empty) {
 /* Other starts may be unpacked, decoded, or refused as lines that end in something else. */
 static bool is_plain_text(bg_key text) {
     return text.size >= 5 && memcmp(text.data, "key\r\n", 5) == 0 &&
-           !memmem(text.data, text.size, "ustar", 5) &&
-           (text.size < TAR_BLOCK || ((const char *)text.data)[TAR_BLOCK - 1] != 0);
+           !memchr(text.data, '\0', text.size);
 }
 
 static const bg_filter *list_filter(size_t index) {
@@ -120,19 +125,24 @@ void fuzz(bg_key input) {
     options.list_for = list_filter(flags % LENGTH(lists));
     options.keep_empty = flags & 4;
     options.min_count = flags & 8 ? 2 : 0;
+    options.skip_bad = flags & 16;
     options.threads = 1;
+    static pattern *words;
+    words = words ? words : pattern_compile("k(e?)|(?<=[^,])\\w", (char[MAX_REASON]){0});
+    options.pattern = flags & 32 ? words : NULL;
 
     blob text = stretch(input, length == 0xff   ? 17 * SMALL_CHUNK
                                : length >= 0xe0 ? SMALL_CHUNK
                                                 : 0);
-    summary whole = read_text(view_of(text), options);
-    if (layout == 0 && !options.list_for && !options.min_count && is_plain_text(view_of(text)))
-        require(whole.outcome == INPUT_ENDED &&
-                whole.keys == hash_lines(view_of(text), options.keep_empty));
+    summary at_once = read_text(view_of(text), options);
+    if (layout == 0 && !options.list_for && !options.min_count && !options.pattern &&
+        is_plain_text(view_of(text)))
+        require(at_once.outcome == INPUT_ENDED &&
+                at_once.keys == hash_lines(view_of(text), options.keep_empty));
     if (text.size > SMALL_CHUNK) {
         options.text_in_flight = SMALL_CHUNK;
         options.threads = 2;
-        require_same(whole, read_text(view_of(text), options));
+        require_same(at_once, read_text(view_of(text), options));
     }
     free(text.data);
 }
@@ -194,6 +204,10 @@ void make_seeds(void) {
     add_in_every_layout((bg_key){"\xff\xfek\0e\0y\0\n\0=\xd8\0\xde\n\0", 16}, 0);
     add_in_every_layout((bg_key){"\0\0\xfe\xff\0\0\0k", 8}, 0);
     add_gzipped(text_key(texts[1]));
+    add_in_every_layout(text_key(texts[4]), 16 | 32);
+    add_in_every_layout((bg_key){"\x21\x0c\0\4a\nb\n\3", 9}, 0); /* Brotli */
+    add_in_every_layout((bg_key){"Q*M\x18\0\0\0\0\4\"M\x18\x64@\xa7\0\0\0\0\5]\xcc\2", 23},
+                        0); /* lz4 */
     add_zip_ends();
     add_tar(text_key("1E4C9B93F3F0682250B6CF8331B7EE68FD8:3\n"));
 }

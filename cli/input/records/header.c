@@ -1,5 +1,4 @@
-/* Working out a table's separator, header and column from its first rows. */
-#include "table.h"
+#include "header.h"
 
 #include <strings.h>
 
@@ -9,11 +8,9 @@ enum {
     SAMPLE_ROWS = 50 /* to tell the separator of a table without a header */
 };
 
-/* The likeliest first: a cell often holds a comma, and hardly ever a tab. */
-static const char separators[] = {'\t', ';', ','};
-
 /* One row, as it reads with one separator. */
 typedef struct trial {
+    const char *separators; /* to try */
     bg_key name;
     bool any_case;
     size_t least_filled; /* a row with fewer cells that are not empty is no match */
@@ -47,7 +44,7 @@ static trial try_row(trial self, char separator, bg_key text, char terminator) {
     row_reader reader;
     row_reader_init(&reader, (row_style){separator, .padded = true}, look_at_cell, &self);
     self.separator = separator;
-    self.cells = row_read(&reader, text, terminator, &self.row) == ROW_WHOLE ? reader.cells : 0;
+    self.cells = row_read(&reader, text, terminator, &self.row) == ROW_COMPLETE ? reader.cells : 0;
     if (self.cells == 0 || self.filled < self.least_filled ||
         (self.cells == 1 && self.matched_comment))
         self.matches = 0;
@@ -77,13 +74,13 @@ static bg_key after_line(bg_key text, char terminator) {
 static trial find_header(bg_key text, char terminator, trial wanted, bool *exhausted) {
     /* A line inside a row that was tried is tried alone, or open quotes would take quadratic time.
      */
-    const char *tried_to[sizeof separators] = {text.data, text.data, text.data};
+    const char *tried_to[sizeof ROW_SEPARATORS] = {text.data, text.data, text.data, text.data};
     bg_key rest = text;
     for (int lines = 0; rest.size; rest = after_line(rest, terminator)) {
         trial best = {0};
-        for (size_t i = 0; i < sizeof separators; i++) {
+        for (size_t i = 0; wanted.separators[i]; i++) {
             bool alone = (const char *)rest.data < tried_to[i];
-            trial tried = try_row(wanted, separators[i],
+            trial tried = try_row(wanted, wanted.separators[i],
                                   alone ? first_line(rest, terminator) : rest, terminator);
             if (!alone)
                 tried_to[i] = slice_end(tried.row);
@@ -106,42 +103,81 @@ static const char *find_rival(const chunk *start, trial header) {
     bool exhausted;
     trial rival = find_header(
         slice_between(start->text.data, header.row.data), start->terminator,
-        (trial){.name = header.name, .any_case = true, .least_filled = header.filled}, &exhausted);
+        (trial){header.separators, header.name, .any_case = true, .least_filled = header.filled},
+        &exhausted);
     return rival.matches ? rival.row.data : NULL;
 }
 
-static const char *find_by_name(table_format *format, const char *name, chunk *start, bool ended) {
-    trial wanted = {.name = slice_trim((bg_key){name, strlen(name)})};
+static bool is_number(const char *column) { return strspn(column, "0123456789") == strlen(column); }
+
+static bg_key trimmed(const char *name) { return slice_trim((bg_key){name, strlen(name)}); }
+
+static bool fail_unknown(chunk *start, const char *name) {
+    return chunk_fail(start, NULL, "no row in the first %d lines has a column named '%s'%s",
+                      MAX_TITLE_LINES, name,
+                      strchr(name, ',') ? "; for a key of several columns, repeat --column" : "");
+}
+
+/* A row that is one cell only because it was read with the wrong separator. */
+static bool is_several_columns(trial header, char terminator) {
+    for (const char *each = header.separators; *each && header.cells == 1; each++)
+        if (try_row(header, *each, header.row, terminator).cells > 1)
+            return true;
+    return false;
+}
+
+static bool find_column(trial header, const char *name, chunk *start, size_t *column) {
+    trial wanted = {.name = trimmed(name)};
+    trial found = try_row(wanted, header.separator, header.row, start->terminator);
+    wanted.any_case = true;
+    if (!found.matches)
+        found = try_row(wanted, header.separator, header.row, start->terminator);
+    *column = found.column;
+    if (found.matches > 1)
+        return chunk_fail(start, header.row.data,
+                          "%zu columns are named '%s'; give a number instead", found.matches, name);
+    return found.matches ||
+           chunk_fail(start, header.row.data, "the header has no column named '%s'", name);
+}
+
+static bool check_header(trial header, const char *name, chunk *start) {
+    if (is_several_columns(header, start->terminator))
+        return chunk_fail(start, header.row.data,
+                          "'%s' is the whole header, not one column; for a key of several columns, "
+                          "repeat --column",
+                          name);
+    const char *rival = find_rival(start, header);
+    return !rival ||
+           chunk_fail(start, rival,
+                      "this row has '%s' in another case and a later row has it exactly, so the "
+                      "header is in doubt; spell the name as the header does, or give a number",
+                      name);
+}
+
+/* The header is the first row that has `name`. It must have the other names too. */
+static const char *find_by_name(table_format *format, text_list columns, trial wanted,
+                                const char *name, chunk *start, bool ended) {
     trial header = find_header(start->text, start->terminator, wanted, &ended);
     wanted.any_case = true;
     if (!header.matches && ended)
         header = find_header(start->text, start->terminator, wanted, &ended);
-    if (!header.matches) {
-        if (ended)
-            chunk_fail(start, NULL, "no row in the first %d lines has a column named '%s'",
-                       MAX_TITLE_LINES, name);
+    if (!header.matches && ended)
+        fail_unknown(start, name);
+    if (!header.matches || !check_header(header, name, start))
+        return NULL;
+    for (size_t i = 0; i < columns.count; i++)
+        if (!is_number(columns.items[i]) &&
+            !find_column(header, columns.items[i], start, &format->columns[i]))
+            return NULL;
+    bg_key names = without_ending(slice_without_bom(header.row));
+    if (!buffer_append(&format->header, names.data, names.size)) {
+        chunk_fail(start, NULL, NO_MEMORY);
         return NULL;
     }
-    bg_key names = without_ending(slice_without_bom(header.row));
-    const char *rival = find_rival(start, header);
-    if (rival)
-        chunk_fail(
-            start, rival,
-            "this row has '%s' in another case and a later row has it exactly, so the header "
-            "is in doubt; spell the name as the header does, or give a number",
-            name);
-    else if (header.matches > 1)
-        chunk_fail(start, header.row.data, "%zu columns are named '%s'; give a number instead",
-                   header.matches, name);
-    else if (!buffer_append(&format->header, names.data, names.size))
-        chunk_fail(start, NULL, NO_MEMORY);
-    if (start->failure[0])
-        return NULL;
     for (bg_key rest = start->text; rest.data <= header.row.data;
          rest = after_line(rest, start->terminator))
         format->commented |= is_comment(rest);
     format->style = style_of(header.row, (char)(header.cells > 1 ? header.separator : '\0'));
-    format->column = header.column;
     format->width = header.cells;
     start->batch.header = header.row;
     return slice_end(header.row);
@@ -149,30 +185,53 @@ static const char *find_by_name(table_format *format, const char *name, chunk *s
 
 /* ---- By number ------------------------------------------------------------------------------- */
 
-/* The separator that splits the most rows. Of those that tie, a tab, or else the one that gives the
- * most cells. */
-static char guess_separator(bg_key text, char terminator) {
-    char best = '\0';
-    size_t best_rows = 0, best_cells = 0;
-    for (size_t i = 0; i < sizeof separators; i++) {
-        size_t rows = 0, cells = 0;
-        bg_key rest = text;
-        for (int sampled = 0; sampled < SAMPLE_ROWS && rest.size; sampled++) {
-            trial tried = try_row((trial){0}, separators[i], rest, terminator);
-            rows += tried.cells > 1;
-            cells += tried.cells;
-            rest = slice_after(rest, tried.row.size);
-        }
-        if (rows > best_rows || (rows && rows == best_rows && best != '\t' && cells > best_cells)) {
-            best = separators[i];
-            best_rows = rows;
-            best_cells = cells;
-        }
+/* How one separator splits the first rows. */
+typedef struct sample {
+    char separator;
+    size_t split_rows, rows, cells;
+    bool looks_like_prose; /* the rows differ in their number of cells, or a space follows each */
+} sample;
+
+static sample take_sample(bg_key text, char separator, char terminator) {
+    sample found = {separator,
+                    .looks_like_prose = style_of(first_line(text, terminator), separator).padded};
+    for (size_t tries = 0, width = 0; tries < SAMPLE_ROWS && text.size; tries++) {
+        trial tried = try_row((trial){0}, separator, text, terminator);
+        text = slice_after(text, tried.row.size);
+        if (without_ending(tried.row).size == 0)
+            continue;
+        found.looks_like_prose |= width && tried.cells != width;
+        width = tried.cells;
+        found.rows++;
+        found.split_rows += tried.cells > 1;
+        found.cells += tried.cells;
     }
-    return best;
+    return found;
 }
 
-static const char *find_by_number(table_format *format, const char *number, chunk *start) {
+/* The separator that splits the most rows wins. In a tie a tab wins, and otherwise the one that
+ * gives the most cells. Cells often hold bars, so a bar must split most rows, and wins a tie only
+ * against what looks like prose. */
+static bool is_likelier(sample next, sample best) {
+    bool is_bar = next.separator == '|';
+    if (next.split_rows == 0 || (is_bar && 2 * next.split_rows <= next.rows))
+        return false;
+    if (next.split_rows != best.split_rows)
+        return next.split_rows > best.split_rows;
+    return best.separator != '\t' &&
+           (is_bar ? best.looks_like_prose && !next.looks_like_prose : next.cells > best.cells);
+}
+
+static char guess_separator(bg_key text, char terminator) {
+    sample best = {0};
+    for (const char *each = ROW_SEPARATORS; *each; each++) {
+        sample next = take_sample(text, *each, terminator);
+        best = is_likelier(next, best) ? next : best;
+    }
+    return best.separator;
+}
+
+static const char *find_by_number(table_format *format, char separator, chunk *start) {
     bg_key rest = start->text;
     for (; rest.size; rest = after_line(rest, start->terminator)) {
         bg_key line = without_ending(slice_without_bom(first_line(rest, start->terminator)));
@@ -186,15 +245,27 @@ static const char *find_by_number(table_format *format, const char *number, chun
             chunk_fail(start, NULL, "the first MiB holds no row");
         return NULL;
     }
-    format->style =
-        style_of(first_line(rest, start->terminator), guess_separator(rest, start->terminator));
-    format->column = strtoul(number, NULL, 10) - 1;
+    if (!separator)
+        separator = guess_separator(rest, start->terminator);
+    format->style = style_of(first_line(rest, start->terminator), separator);
     return rest.data;
 }
 
-const char *table_find_format(table_format *format, const char *column, chunk *start, bool ended) {
-    if (strspn(column, "0123456789") == strlen(column))
-        return find_by_number(format, column, start);
-    bool empty = without_ending(slice_without_bom(start->text)).size == 0;
-    return empty && ended ? NULL : find_by_name(format, column, start, ended);
+const char *table_find_format(table_format *format, const input_options *options, chunk *start,
+                              bool ended) {
+    const char *name = NULL, given[] = {options->separator, '\0'};
+    format->column_count = options->columns.count;
+    for (size_t i = 0; i < options->columns.count; i++) {
+        const char *column = options->columns.items[i];
+        if (is_number(column))
+            format->columns[i] = strtoul(column, NULL, 10) - 1;
+        else if (!name)
+            name = column;
+    }
+    if (!name)
+        return find_by_number(format, options->separator, start);
+    if (ended && without_ending(slice_without_bom(start->text)).size == 0)
+        return NULL;
+    trial wanted = {options->separator ? given : ROW_SEPARATORS, trimmed(name)};
+    return find_by_name(format, options->columns, wanted, name, start, ended);
 }

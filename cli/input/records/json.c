@@ -5,38 +5,56 @@
 
 enum { MAX_DEPTH = 1000 };
 
-typedef struct search {
-    yajl_handle parser;
-    const char *line;
-    bg_key path;
-    buffer *values;
-    size_t value_start; /* in `values` */
-    bool found;
-    const char *problem;
+static const char no_memory[] = NO_MEMORY;
 
-    size_t depth, objects;
+/* The search for one field in a line. */
+typedef struct field {
+    bg_key path;
+    bool found;
+    size_t start, size; /* of its value, in the search's `values` */
+
     size_t on_path; /* how many of the open objects lead to the field */
     /* How much of the path leads to each of those, and to the value that comes next; 0 if none. */
     size_t matched[MAX_DEPTH + 1], next_matched;
+} field;
+
+typedef struct search {
+    yajl_handle parser;
+    const char *line;
+    buffer values;
+    const char *problem;
+    size_t depth, objects;
+    field *fields, *fields_end;
 } search;
 
-static bool at_field(const search *self) { return self->next_matched == self->path.size + 1; }
+static bool at_field(const field *each) { return each->next_matched == each->path.size + 1; }
+
+static bool at_any_field(const search *self) {
+    for (const field *each = self->fields; each < self->fields_end; each++)
+        if (at_field(each))
+            return true;
+    return false;
+}
 
 static int refuse(search *self, const char *problem) {
     self->problem = problem;
     return 0;
 }
 
-/* Of a name that is repeated, the last value counts, as in jq and JavaScript. */
+/* If a name is repeated, its last value counts, as in jq and JavaScript. */
 static int on_text(void *context, const char *text, size_t size) {
     search *self = context;
-    bool wanted = at_field(self);
-    self->next_matched = 0;
-    if (!wanted)
-        return self->depth > 0;
-    self->found = true;
-    self->values->size = self->value_start;
-    return buffer_append(self->values, text, size);
+    for (field *each = self->fields; each < self->fields_end; each++) {
+        if (at_field(each)) {
+            each->found = true;
+            each->start = self->values.size;
+            each->size = size;
+            if (!buffer_append(&self->values, text, size))
+                return refuse(self, no_memory);
+        }
+        each->next_matched = 0;
+    }
+    return self->depth > 0;
 }
 
 /* The code unit of the \u escape at `at`, or 0. The parser has checked its digits. */
@@ -48,7 +66,7 @@ static long escaped_unit(const char *at) {
     return strtol(digits, NULL, 16);
 }
 
-/* Of the string that was just parsed. yajl would read distinct halves as the same text. */
+/* Checks the string that was just parsed: yajl turns every lone surrogate into the same '?'. */
 static bool has_half_a_pair(const search *self) {
     enum { HALF = 0xFC00, FIRST_HALF = 0xD800, SECOND_HALF = 0xDC00, ESCAPE_SIZE = 6 };
     const char *end = self->line + yajl_get_bytes_consumed(self->parser) - 1, *at = end - 1;
@@ -65,15 +83,16 @@ static bool has_half_a_pair(const search *self) {
 }
 
 static int on_string(void *context, const unsigned char *text, size_t size) {
-    if (at_field(context) && has_half_a_pair(context))
+    if (at_any_field(context) && has_half_a_pair(context))
         return refuse(context, "the field holds half a surrogate pair, which is no character");
     return on_text(context, (const char *)text, size);
 }
 
 static int on_null(void *context) {
     search *self = context;
-    if (self->next_matched) /* the field, or an object on the way to it */
-        self->next_matched = self->path.size + 1;
+    for (field *each = self->fields; each < self->fields_end; each++)
+        if (each->next_matched) /* the field, or an object on the way to it */
+            each->next_matched = each->path.size + 1;
     return on_text(self, "", 0);
 }
 
@@ -85,32 +104,36 @@ static int on_boolean(void *context, int value) {
 /* A name may hold dots, as in logs that flatten their objects. */
 static int on_name(void *context, const unsigned char *name, size_t size) {
     search *self = context;
-    if (self->depth != self->on_path)
-        return 1;
-    size_t matched = self->matched[self->depth];
-    bg_key rest = slice_after(self->path, matched);
-    const char *text = rest.data;
-    if (size <= rest.size && (size == rest.size || text[size] == '.') &&
-        memcmp(text, name, size) == 0)
-        self->next_matched = matched + size + 1;
+    for (field *each = self->fields; each < self->fields_end; each++) {
+        if (self->depth != each->on_path)
+            continue;
+        size_t matched = each->matched[self->depth];
+        bg_key rest = slice_after(each->path, matched);
+        const char *text = rest.data;
+        if (size <= rest.size && (size == rest.size || text[size] == '.') &&
+            memcmp(text, name, size) == 0)
+            each->next_matched = matched + size + 1;
+    }
     return 1;
 }
 
-static int enter(search *self, bool on_path) {
-    if (at_field(self))
+static int enter(search *self, bool is_object) {
+    if (at_any_field(self))
         return refuse(self, "the field is an object or an array; name a value inside it");
     if (++self->depth > MAX_DEPTH)
         return refuse(self, "the JSON is nested more than 1000 deep");
-    if (on_path)
-        self->matched[self->on_path = self->depth] = self->next_matched;
-    self->next_matched = 0;
+    for (field *each = self->fields; each < self->fields_end; each++) {
+        if (is_object && (self->depth == 1 || each->next_matched))
+            each->matched[each->on_path = self->depth] = each->next_matched;
+        each->next_matched = 0;
+    }
     return 1;
 }
 
 static int on_object(void *context) {
     search *self = context;
     self->objects += self->depth == 0;
-    return enter(self, self->depth == 0 || self->next_matched);
+    return enter(self, true);
 }
 
 static int on_array(void *context) {
@@ -120,7 +143,8 @@ static int on_array(void *context) {
 
 static int on_end(void *context) {
     search *self = context;
-    self->on_path -= self->on_path == self->depth;
+    for (field *each = self->fields; each < self->fields_end; each++)
+        each->on_path -= each->on_path == self->depth;
     self->depth--;
     return 1;
 }
@@ -137,63 +161,78 @@ static const yajl_callbacks callbacks = {
     .yajl_end_array = on_end,
 };
 
-static bool fail_syntax(chunk *self, yajl_handle parser, bg_key line) {
-    char *reason = (char *)yajl_get_error(parser, 0, NULL, 0); /* this form quotes no text */
-    chunk_fail(self, line.data, "not valid JSON (%.*s)", reason ? (int)strcspn(reason, ".\n") : 0,
-               reason ? reason : "");
-    yajl_free_error(parser, (unsigned char *)reason);
-    return false;
-}
-
-static bool find_value(chunk *self, search *state, bg_key line, bg_key *value) {
-    yajl_handle parser = state->parser;
-    state->value_start = self->values.size;
-    state->line = line.data;
-    state->found = false;
-    state->objects = 0;
-    /* The newline ends any token, so that none runs on into the next line. */
-    yajl_status status = yajl_parse(parser, line.data, line.size);
-    if (status == yajl_status_ok)
-        status = yajl_parse(parser, (const unsigned char *)"\n", 1);
-    if (status == yajl_status_error)
-        return fail_syntax(self, parser, line);
-    if (status != yajl_status_ok || state->depth != 0 || state->objects != 1)
-        return chunk_fail(self, line.data, "%s", state->problem);
-    if (!state->found)
-        return chunk_fail(self, line.data, "the record has no field '%s'",
-                          (const char *)state->path.data);
-    *value = slice_after(slice_of(&self->values), state->value_start);
-    return true;
-}
-
-static void select_values(chunk *self, search *state, bool keep_empty) {
-    key_list lines = chunk_refine(self);
-    for (size_t i = 0; i < lines.count; i++) {
-        bg_key value = slice_trim(lines.keys[i]);
-        bool blank = value.size == 0;
-        if (!blank && !find_value(self, state, lines.keys[i], &value))
-            return;
-        if (!chunk_add_value(self, value, blank, lines.records[i], keep_empty))
-            return;
+static bool start_line(search *self, bg_key line) {
+    self->line = line.data;
+    self->problem = "expected one JSON object on each line, as `jq -c` writes them";
+    self->values.size = self->depth = self->objects = 0;
+    for (field *each = self->fields; each < self->fields_end; each++) {
+        each->found = false;
+        each->on_path = each->next_matched = 0;
     }
+    if (!self->parser && (self->parser = yajl_alloc(&callbacks, NULL, self))) {
+        yajl_config(self->parser, yajl_allow_multiple_values, 1);
+        yajl_config(self->parser, yajl_dont_validate_strings, 1);
+    }
+    return self->parser != NULL;
 }
 
-void json_select_field(chunk *self, const input_options *options) {
-    search state = {.path = {options->field, strlen(options->field)},
-                    .values = &self->values,
-                    .problem = "expected one JSON object on each line, as `jq -c` writes them"};
-    /* No value is longer than its record, so the buffer never moves. */
-    yajl_handle parser = buffer_reserve(&self->values, self->text.size)
-                             ? yajl_alloc(&callbacks, NULL, &state)
-                             : NULL;
-    if (!parser) {
-        self->found.count = 0;
+/* A parser that has failed cannot go on, so the next line gets a new one. */
+static bool refuse_line(chunk *into, search *self, yajl_status status, bg_key record) {
+    char *reason = status == yajl_status_error
+                       ? (char *)yajl_get_error(self->parser, 0, NULL, 0) /* it quotes no text */
+                       : NULL;
+    bool skipped;
+    if (reason)
+        skipped = chunk_refuse(into, record, "not valid JSON (%.*s)", (int)strcspn(reason, ".\n"),
+                               reason);
+    else if (self->problem == no_memory)
+        skipped = chunk_fail(into, NULL, NO_MEMORY);
+    else
+        skipped = chunk_refuse(into, record, "%s", self->problem);
+    yajl_free_error(self->parser, (unsigned char *)reason);
+    yajl_free(self->parser);
+    self->parser = NULL;
+    return skipped;
+}
+
+static bool add_line(chunk *into, search *self, bg_key line, bg_key record, bool keep_empty) {
+    if (slice_trim(line).size == 0)
+        return chunk_add_value(into, NULL, 0, true, record, keep_empty);
+    if (!start_line(self, line))
+        return chunk_fail(into, NULL, NO_MEMORY);
+    /* The newline ends any token, so that none runs on into the next line. */
+    yajl_status status = yajl_parse(self->parser, line.data, line.size);
+    if (status == yajl_status_ok)
+        status = yajl_parse(self->parser, (const unsigned char *)"\n", 1);
+    if (status != yajl_status_ok || self->depth != 0 || self->objects != 1)
+        return refuse_line(into, self, status, record);
+
+    bg_key parts[INPUT_MAX_PARTS];
+    size_t count = 0;
+    for (const field *each = self->fields; each < self->fields_end; each++) {
+        if (!each->found)
+            return chunk_refuse(into, record, "the record has no field '%s'",
+                                (const char *)each->path.data);
+        parts[count++] = (bg_key){self->values.data + each->start, each->size};
+    }
+    return chunk_add_value(into, parts, count, false, record, keep_empty);
+}
+
+void json_select_fields(chunk *self, const input_options *options) {
+    key_list lines = chunk_refine(self);
+    search state = {.fields = calloc(options->fields.count, sizeof(field))};
+    if (!state.fields) {
         chunk_fail(self, NULL, NO_MEMORY);
         return;
     }
-    yajl_config(parser, yajl_allow_multiple_values, 1);
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    state.parser = parser;
-    select_values(self, &state, options->keep_empty);
-    yajl_free(parser);
+    state.fields_end = state.fields + options->fields.count;
+    for (size_t i = 0; i < options->fields.count; i++)
+        state.fields[i].path = (bg_key){options->fields.items[i], strlen(options->fields.items[i])};
+    for (size_t i = 0; i < lines.count; i++)
+        if (!add_line(self, &state, lines.keys[i], lines.records[i], options->keep_empty))
+            break;
+    if (state.parser)
+        yajl_free(state.parser);
+    buffer_free(&state.values);
+    free(state.fields);
 }

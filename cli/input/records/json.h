@@ -3,5 +3,5 @@
 
 #include "input/chunk.h"
 
-/* Replaces each of the chunk's lines with the value of the options' field. */
-void json_select_field(chunk *self, const input_options *options);
+/* Replaces each of the chunk's lines with the key that the options' fields make. */
+void json_select_fields(chunk *self, const input_options *options);

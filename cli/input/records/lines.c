@@ -1,5 +1,5 @@
 /* Splitting text into lines, in two steps that each run almost without branches. */
-#include "input/chunk.h"
+#include "lines.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -32,7 +32,7 @@ find_with(block_matcher *match, const char *text, size_t size, char wanted, uint
         uint64_t mask = match(text + at, wanted);
         uint16_t *next = offsets + count;
         count += (size_t)__builtin_popcountll(mask);
-        /* Whole groups, needed or not: a loop that ran once a match would be mispredicted. */
+        /* Writes GROUP offsets at a time, even past the last: a branch for each is mispredicted. */
         do {
 #pragma GCC unroll GROUP
             for (int i = 0; i < GROUP; i++, mask &= mask - 1)
@@ -49,10 +49,10 @@ find_with(block_matcher *match, const char *text, size_t size, char wanted, uint
 #define AVX2 __attribute__((target("avx2,bmi,popcnt")))
 
 AVX2 static inline uint64_t match_avx2(const char *block, char wanted) {
-    const __m256i *halves = (const __m256i *)block, pattern = _mm256_set1_epi8(wanted);
-    uint32_t low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), pattern));
+    const __m256i *halves = (const __m256i *)block, repeated = _mm256_set1_epi8(wanted);
+    uint32_t low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), repeated));
     uint32_t high =
-        _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), pattern));
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), repeated));
     return (uint64_t)high << 32 | low;
 }
 

@@ -31,6 +31,11 @@ void row_reader_init(row_reader *self, row_style style, cell_callback *on_cell, 
 
 void row_reader_free(row_reader *self) { csv_free(&self->parser); }
 
+static void restart_parser(row_reader *self) {
+    row_reader_free(self);
+    start_parser(self);
+}
+
 /* Strict parsing keeps a stray quote from swallowing the rows after it. One inside a cell that is
  * not quoted, as in 5" disk, can do no such harm and is let through. */
 static row_status feed(row_reader *self, bg_key bytes) {
@@ -42,7 +47,7 @@ static row_status feed(row_reader *self, bg_key bytes) {
         if (used == bytes.size && self->endings == 0)
             return ROW_OPEN;
         if (used == bytes.size) /* to libcsv a lone CR ends a row, and another may have begun */
-            return self->endings == 1 && !parser->quoted ? ROW_WHOLE : ROW_MALFORMED;
+            return self->endings == 1 && !parser->quoted ? ROW_COMPLETE : ROW_MALFORMED;
         if (csv_error(parser) != CSV_EPARSE)
             return ROW_NO_MEMORY;
         if (parser->quoted)
@@ -81,16 +86,15 @@ static bool split_simple(row_reader *self, bg_key line, bool unquote) {
 static row_status read_first_line(row_reader *self, bg_key line) {
     bool needs_parser = self->style.padded && memchr(line.data, '"', line.size);
     if (!needs_parser && split_simple(self, without_ending(line), true))
-        return ROW_WHOLE;
+        return ROW_COMPLETE;
     self->cells = self->endings = 0;
     row_status status = feed(self, line);
-    /* Many programs that write tabs never quote, so a cell may start "like" this. */
-    if (status != ROW_MALFORMED || self->style.separator != '\t')
+    /* Many programs that write other separators never quote, so a cell may start "like" this. */
+    if (status != ROW_MALFORMED || strchr(",;", self->style.separator))
         return status;
-    row_reader_free(self);
-    start_parser(self);
+    restart_parser(self);
     split_simple(self, without_ending(line), false);
-    return ROW_WHOLE;
+    return ROW_COMPLETE;
 }
 
 row_status row_read(row_reader *self, bg_key text, char terminator, bg_key *row) {
@@ -101,7 +105,9 @@ row_status row_read(row_reader *self, bg_key text, char terminator, bg_key *row)
         self->size += line.size;
     }
     *row = (bg_key){text.data, self->size};
-    if (status == ROW_WHOLE)
+    if (status == ROW_MALFORMED)
+        restart_parser(self);
+    if (status != ROW_OPEN)
         self->size = 0;
     return status;
 }

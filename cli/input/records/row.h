@@ -5,6 +5,9 @@
 
 #include <csv.h>
 
+/* Those that are recognised, the likeliest first: a cell often holds a comma, and rarely a tab. */
+#define ROW_SEPARATORS "\t;,|"
+
 typedef struct row_style {
     char separator; /* NUL for a table of one column */
     bool padded;    /* spaces around a cell are no part of it */
@@ -23,13 +26,13 @@ typedef struct row_reader {
     struct csv_parser parser;
 } row_reader;
 
-typedef enum row_status { ROW_WHOLE, ROW_OPEN, ROW_MALFORMED, ROW_NO_MEMORY } row_status;
+typedef enum row_status { ROW_COMPLETE, ROW_OPEN, ROW_MALFORMED, ROW_NO_MEMORY } row_status;
 
 void row_reader_init(row_reader *self, row_style style, cell_callback *on_cell, void *context);
 void row_reader_free(row_reader *self);
 
 /* Reads the row at the start of `text`, which is whole lines. After ROW_OPEN, call it again with
- * the same text and more. After a failure, only row_reader_free may follow. */
+ * the same text and more. After ROW_MALFORMED it starts afresh. */
 row_status row_read(row_reader *self, bg_key text, char terminator, bg_key *row);
 
 /* The first line of `text`, with its terminator. */

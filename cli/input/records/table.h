@@ -1,22 +1,16 @@
-/* CSV, TSV and semicolon files: finding the header, and taking one column. */
+/* CSV and its like: taking the key's columns from each row. */
 #pragma once
 
-#include "input/chunk.h"
-#include "row.h"
+#include "header.h"
 
-typedef struct table_format {
-    row_style style;
-    size_t column;  /* from 0 */
-    size_t width;   /* cells in the header, or 0 if there is none */
-    bool commented; /* the file opens with # lines, so later ones are comments too */
-    buffer header;  /* without mark or ending */
-} table_format;
-
-/* Picks the wanted cell from rows. */
+/* Picks the wanted cells from rows. */
 typedef struct column_reader {
     row_reader rows;
-    size_t column;
-    buffer value;
+    const table_format *format;
+    buffer text; /* of those cells */
+    struct {
+        size_t start, size;
+    } cells[INPUT_MAX_PARTS];
     size_t filled; /* cells of the latest row, up to its last that is not empty */
     bool no_memory;
 } column_reader;
@@ -35,7 +29,3 @@ void table_cut(table *self, const input_options *options, chunk *into, bool ende
 void table_split(const table *self, const input_options *options, chunk *into);
 
 void table_free(table *self);
-
-/* Works the format out from the chunk's text, and gives the chunk its header. Returns where the
- * rows start, or NULL if it needs more text or has failed the chunk. */
-const char *table_find_format(table_format *format, const char *column, chunk *start, bool ended);

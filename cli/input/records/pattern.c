@@ -1,0 +1,191 @@
+#include "pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <signal.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FIRST_STACK = 32 << 10, MAX_STACK = 64 << 20 };
+enum { FREE_SECONDS = 5, BYTES_A_SECOND = 2 << 20 };
+
+#define RUNS_AWAY "the --match pattern backtracks too much; make its repeats more specific"
+
+typedef struct program {
+    pcre2_code *code;
+    bool is_machine_code;
+} program;
+
+/* A line of valid UTF-8 is matched as characters. Any other is matched as bytes if the pattern
+ * allows it, so that a Latin-1 key is not cut short. So is ASCII, for which that is faster. */
+struct pattern {
+    program characters, others;
+};
+
+/* ---- Compiling ---- */
+
+static program compile(const char *text, uint32_t flags, char reason[MAX_REASON]) {
+    int error;
+    size_t offset;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
+                                     flags | PCRE2_NEVER_BACKSLASH_C, &error, &offset, NULL);
+    if (code) {
+        size_t size = 0;
+        pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+        pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size);
+        return (program){code, size > 0};
+    }
+    PCRE2_UCHAR message[160];
+    pcre2_get_error_message(error, message, sizeof message);
+    snprintf(reason, MAX_REASON, "the --match pattern is not valid: %s, after byte %zu",
+             (const char *)message, offset);
+    return (program){0};
+}
+
+pattern *pattern_compile(const char *text, char reason[MAX_REASON]) {
+    pattern *self = calloc(1, sizeof *self);
+    if (!self) {
+        snprintf(reason, MAX_REASON, NO_MEMORY);
+        return NULL;
+    }
+    self->characters = compile(text, PCRE2_UTF | PCRE2_UCP, reason);
+    if (self->characters.code && slice_is_ascii((bg_key){text, strlen(text)}))
+        self->others = compile(text, PCRE2_NEVER_UTF, reason);
+    if (self->characters.code && !self->others.code)
+        self->others = compile(text, PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF, reason);
+    if (self->others.code)
+        return self;
+    pattern_free(self);
+    return NULL;
+}
+
+void pattern_free(pattern *self) {
+    if (!self)
+        return;
+    pcre2_code_free(self->characters.code);
+    pcre2_code_free(self->others.code);
+    free(self);
+}
+
+/* ---- The time limit ----
+ *
+ * PCRE2 limits the steps at each place in a line, but not their sum, and a match cannot be
+ * interrupted. So a worker that passes its share of CPU time ends the process. */
+
+static void give_up(int signal) {
+    static const char message[] = "bloomgate: " RUNS_AWAY "\n";
+    (void)signal;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _Exit(2);
+}
+
+static bool start_timer(timer_t *timer, size_t bytes) {
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGVTALRM};
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) != 0)
+        return false;
+    struct itimerspec limit = {.it_value.tv_sec = FREE_SECONDS + (time_t)(bytes / BYTES_A_SECOND)};
+    timer_settime(*timer, 0, &limit, NULL);
+    return true;
+}
+
+/* ---- Matching ---- */
+
+typedef struct matcher {
+    const input_options *options;
+    bool all_ascii, first_only;
+    const bg_filter *must_fit; /* --skip-bad: matches that do not fit it are passed over */
+    pcre2_match_data *data;
+    const size_t *groups; /* the start and end of each, in `data` */
+    pcre2_match_context *context;
+    pcre2_jit_stack *stack;
+} matcher;
+
+static int run(const matcher *self, const program *chosen, bg_key text, size_t offset) {
+    if (chosen->is_machine_code)
+        return pcre2_jit_match(chosen->code, text.data, text.size, offset, PCRE2_NOTEMPTY,
+                               self->data, self->context);
+    return pcre2_match(chosen->code, text.data, text.size, offset,
+                       PCRE2_NOTEMPTY | PCRE2_NO_UTF_CHECK, self->data, self->context);
+}
+
+/* The first group that took part, or else the whole match. */
+static bg_key key_of(const matcher *self, bg_key text, size_t groups) {
+    size_t group = 1;
+    while (group < groups && self->groups[2 * group] == PCRE2_UNSET)
+        group++;
+    const size_t *bounds = self->groups + (group < groups ? 2 * group : 0);
+    const char *start = text.data;
+    return slice_between(start + bounds[0], start + bounds[bounds[1] > bounds[0]]);
+}
+
+/* False if the chunk has failed or is full. */
+static bool add_matches(chunk *into, const matcher *self, bg_key text, bg_key record) {
+    const input_options *options = self->options;
+    bool found = into->next_offset > 0, has_bad = false;
+    if (!found)
+        into->entry_is_unicode = !self->all_ascii && !slice_is_ascii(text) && slice_is_utf8(text);
+    const program *chosen =
+        into->entry_is_unicode ? &options->pattern->characters : &options->pattern->others;
+    for (size_t offset = into->next_offset; offset < text.size;) {
+        int groups = run(self, chosen, text, offset);
+        if (groups == PCRE2_ERROR_NOMATCH)
+            break;
+        if (groups < 0)
+            return chunk_fail(into, record.data,
+                              groups == PCRE2_ERROR_NOMEMORY ? NO_MEMORY : RUNS_AWAY);
+        bg_key key = key_of(self, text, (size_t)groups);
+        if (key.size && self->must_fit && !fits_key_type(self->must_fit, key)) {
+            if (!has_bad)
+                chunk_skip(into, SKIP_BAD, record);
+            has_bad = true;
+            key.size = 0;
+        }
+        if (key.size && found && chunk_is_full(into)) {
+            into->next_offset = offset;
+            into->more = into->batch.record_continues = true;
+            return false;
+        }
+        if (key.size && !chunk_add(into, key, record))
+            return false;
+        found |= key.size > 0;
+        if (((found || has_bad) && self->first_only) || self->groups[1] <= offset)
+            break;
+        offset = self->groups[1];
+    }
+    into->next_offset = 0;
+    return found || has_bad ||
+           chunk_add_value(into, NULL, 0, slice_trim(text).size == 0, record, options->keep_empty);
+}
+
+void pattern_select_matches(chunk *self, const input_options *options) {
+    bool resumes = self->more;
+    key_list texts = chunk_refine(self);
+    matcher state = {
+        .options = options,
+        .first_only = options->first_match_only || options->keep_empty,
+        .must_fit = options->skip_bad ? input_filter(options) : NULL,
+        .all_ascii = !resumes && !options->fields.count && slice_is_ascii(self->text),
+        .data = pcre2_match_data_create_from_pattern(options->pattern->characters.code, NULL),
+        .context = pcre2_match_context_create(NULL),
+    };
+    timer_t timer;
+    bool timed = start_timer(&timer, self->text.size);
+    if (state.data && state.context) {
+        state.groups = pcre2_get_ovector_pointer(state.data);
+        state.stack = pcre2_jit_stack_create(FIRST_STACK, MAX_STACK, NULL);
+        pcre2_jit_stack_assign(state.context, NULL, state.stack);
+        while (self->next_entry < texts.count &&
+               add_matches(self, &state, texts.keys[self->next_entry],
+                           texts.records[self->next_entry]))
+            self->next_entry++;
+    } else {
+        chunk_fail(self, NULL, NO_MEMORY);
+    }
+    if (timed)
+        timer_delete(timer);
+    pcre2_jit_stack_free(state.stack);
+    pcre2_match_context_free(state.context);
+    pcre2_match_data_free(state.data);
+}
