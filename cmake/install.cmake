@@ -3,9 +3,9 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bloomgate)
 install(TARGETS bloomgate bloomgate_static EXPORT bloomgate)
-install(FILES include/bloomgate.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT bloomgate NAMESPACE bloomgate:: FILE bloomgate-config.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(bloomgate-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(bloomgate-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/bloomgate-config-version.cmake DESTINATION ${package_dir})
 
 # Paths are relative to the .pc file, so that an installed tree can move.

@@ -216,6 +216,7 @@ BG_API bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_ha
  * store every occurrence, as bg_add does. With `domain` and `url` keys, `seen` is about the
  * entry itself: one that another entry covers is still new. */
 BG_API bg_status bg_test_and_add(bg_filter *filter, const void *key, size_t size, bool *seen);
+BG_API bg_status bg_test_and_add_u64(bg_filter *filter, uint64_t key, bool *seen);
 BG_API bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count,
                                       bool *seen);
 BG_API bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count,
@@ -448,6 +449,11 @@ BG_API BG_MUST_CHECK bg_status bg_open(const char *path, const bg_options *optio
 BG_API BG_MUST_CHECK bg_status bg_map(const char *path, const bg_options *options,
                                       bg_filter **filter);
 
+/* bg_map verifies a file of more than 4 MiB as it is read: a lookup first checks each MiB that it
+ * touches, and one that finds damage is BG_DAMAGED, and "maybe". This verifies the rest now, as
+ * does any call that reads the whole filter. */
+BG_API BG_MUST_CHECK bg_status bg_verify(const bg_filter *filter);
+
 /* Three ways to read a file's bytes. bg_load copies them. bg_view borrows them, and copies them at
  * the first change. bg_adopt borrows them and changes them in place, after which they are no
  * longer a valid file. Borrowed bytes must outlive the filter; they may have any alignment, and
@@ -498,9 +504,18 @@ BG_API BG_MUST_CHECK bg_status bg_raw_plan(uint64_t capacity, double fp_rate, bg
 BG_API bg_status bg_raw_add_many(const bg_raw *layout, void *bytes, const bg_key *keys,
                                  size_t count);
 
-/* A layout that bg_raw_plan cannot have made answers true. */
+BG_API bg_status bg_raw_add_batch(const bg_raw *layout, void *bytes, const bg_batch *keys);
+
+/* A layout that bg_raw_plan cannot have made answers true, and in a batch is BG_INVALID. */
 BG_API bool bg_raw_may_contain(const bg_raw *layout, const void *bytes, const void *key,
                                size_t size);
+BG_API bg_status bg_raw_may_contain_many(const bg_raw *layout, const void *bytes,
+                                         const bg_key *keys, size_t count, bool *answers);
+BG_API bg_status bg_raw_may_contain_batch(const bg_raw *layout, const void *bytes,
+                                          const bg_batch *keys, bool *answers);
+
+/* For bg_inline_of in <bloomgate/inline.h>. */
+BG_API BG_MUST_CHECK bg_status bg_check_inline(bg_filter *filter);
 
 #ifdef __cplusplus
 }

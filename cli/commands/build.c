@@ -36,6 +36,7 @@ static int run(arguments inputs) {
     require_replaceable(output, force);
 
     new_filter.fit = needs_fit(&new_filter);
+    new_filter.guard_capacity = !force;
     new_filter.threads = library_threads();
     bg_filter *filter = NULL;
     must(bg_create(&new_filter, &filter), NULL);

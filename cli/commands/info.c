@@ -69,6 +69,7 @@ static double rate_at(const void *filter, double keys) { return bg_rate_at(filte
 
 static int run(arguments operands) {
     filter_file file = map_filter(operands.items[0]);
+    must(bg_verify(file.filter), file.path);
     bg_info info = bg_describe(file.filter);
     bg_stats stats = bg_measure(file.filter);
     rate_curve curve = curve_for(&info, rate_at, file.filter);

@@ -1,7 +1,7 @@
-#include "common/capacity.h"
 #include "common/command.h"
 #include "common/filter_file.h"
 #include "common/save.h"
+#include "common/update.h"
 #include "terminal/report.h"
 
 #include <stdlib.h>
@@ -43,7 +43,7 @@ static int run(arguments paths) {
     size_t first = find_output(paths);
     bool edits = first < paths.count;
     first = edits ? first : 0;
-    bg_filter *merged = edits ? edit_filter(output) : load_filter(paths.items[0]);
+    bg_filter *merged = edits ? edit_filter(output, false) : load_filter(paths.items[0]);
     for (size_t i = 0; i < paths.count; i++)
         if (i != first)
             merge_file(merged, paths.items[first], paths.items[i]);

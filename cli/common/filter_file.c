@@ -52,7 +52,8 @@ bg_filter *load_filter(const char *path) {
     return filter;
 }
 
-bg_filter *edit_filter(const char *path) {
+bg_filter *edit_filter(const char *path, bool guard_capacity) {
+    opening.guard_capacity = guard_capacity;
     bg_filter *filter = NULL;
     opening.threads = library_threads();
     bg_options at_once = opening;

@@ -26,7 +26,7 @@ typedef struct filter_file {
  * To save it where it came from, edit it, which keeps other writers out until it is freed. */
 filter_file map_filter(const char *path);
 bg_filter *load_filter(const char *path);
-bg_filter *edit_filter(const char *path);
+bg_filter *edit_filter(const char *path, bool guard_capacity);
 
 /* A program that writes into the file, as cp does, changes a mapped filter's answers. Call this
  * between getting answers and using them. */

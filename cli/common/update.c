@@ -2,14 +2,15 @@
  * every kind comes out the same with any number of threads. */
 #include "update.h"
 
-#include "capacity.h"
 #include "filter_file.h"
 #include "input/buffer.h"
 #include "key_input.h"
 #include "save.h"
+#include "terminal/human.h"
 #include "terminal/progress.h"
 #include "terminal/report.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum { INSPECTED_KEYS = 1000 };
@@ -17,7 +18,6 @@ enum { INSPECTED_KEYS = 1000 };
 typedef struct update_state {
     change wanted;
     bool hashes_ahead; /* some other systems' filters take only whole keys */
-    capacity_guard guard;
     size_t keys_to_inspect;
 } update_state;
 
@@ -37,17 +37,31 @@ static bool reject_change(input_batch *batch) {
     return input_reject(batch, error->key_index, reason);
 }
 
-static bg_status apply(update_state *state, const input_batch *batch) {
+static noreturn void refuse_excess(const bg_filter *filter, const char *path) {
+    uint64_t capacity = bg_describe(filter).capacity; /* not every format records it */
+    double rate = bg_measure(filter).current_fp_rate;
+    human limit = human_print(" of %s keys", human_count((double)capacity).text);
+    human result =
+        human_print(", to a false-positive rate of %s or more", human_percent(rate).text);
+    die("%s would go past its capacity%s%s, so nothing was written. Build with a larger -n, or "
+        "with "
+        "--kind scalable, which grows; or use --force to accept a higher rate.",
+        path, capacity ? limit.text : "", isnan(rate) ? "" : result.text);
+}
+
+void require_within_capacity(const bg_filter *filter, const char *path) {
+    if (bg_check_capacity(filter) == BG_OVER_CAPACITY)
+        refuse_excess(filter, path);
+}
+
+static bg_status apply(const update_state *state, const input_batch *batch) {
     const change *wanted = &state->wanted;
-    bg_hash *hashes = batch->scratch;
-    if (!state->hashes_ahead)
-        return (wanted->removes ? bg_remove_many : bg_add_many)(wanted->filter, batch->keys,
-                                                                batch->count);
-    if (wanted->past_capacity || batch->count == 0)
-        return (wanted->removes ? bg_remove_many_hashes : bg_add_many_hashes)(wanted->filter,
-                                                                              hashes, batch->count);
-    return add_within_capacity(&state->guard, hashes, batch->count,
-                               (bool *)(hashes + batch->count));
+    bg_batch keys = state->hashes_ahead ? (bg_batch){BG_BATCH_HASHES, batch->scratch, batch->count}
+                                        : (bg_batch){BG_BATCH_KEYS, batch->keys, batch->count};
+    bg_status status = (wanted->removes ? bg_remove_batch : bg_add_batch)(wanted->filter, &keys);
+    if (status == BG_OVER_CAPACITY)
+        refuse_excess(wanted->filter, wanted->path);
+    return status;
 }
 
 /* Whole lines of a blocklist are fair keys, as for finding its new lines, so this is no error. */
@@ -77,7 +91,6 @@ static bool apply_batch(void *context, input_batch *batch) {
 void apply_input(change wanted, arguments inputs) {
     update_state state = {wanted,
                           .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK,
-                          .guard = guard_capacity(wanted.filter, wanted.path),
                           .keys_to_inspect = wanted.has_default_keys ? INSPECTED_KEYS : 0};
     must(apply(&state, &(input_batch){0}), wanted.path); /* the kind may lack the operation */
 
@@ -86,7 +99,7 @@ void apply_input(change wanted, arguments inputs) {
     read_input(&options, (input_handlers){.parallel = state.hashes_ahead ? hash_batch : NULL,
                                           .ordered = apply_batch,
                                           .context = &state,
-                                          .scratch_per_key = sizeof(bg_hash) + sizeof(bool)});
+                                          .scratch_per_key = sizeof(bg_hash)});
     progress_step("Building...");
     must(bg_finish(wanted.filter), wanted.path);
     if (!wanted.past_capacity)
@@ -96,7 +109,7 @@ void apply_input(change wanted, arguments inputs) {
 void change_file(change wanted, arguments operands) {
     wanted.path = operands.items[0];
     require_replaceable(wanted.path, true); /* opening it tells whether it is a filter */
-    wanted.filter = edit_filter(wanted.path);
+    wanted.filter = edit_filter(wanted.path, !wanted.past_capacity);
     require_line_keys(wanted.filter, wanted.path);
     apply_input(wanted, after_first(operands));
     save_filter(wanted.filter, wanted.path);

@@ -13,6 +13,9 @@ typedef struct change {
     bool has_default_keys; /* no key type was named */
 } change;
 
+/* Dies, naming the ways out, if the filter is past its capacity beyond doubt. */
+void require_within_capacity(const bg_filter *filter, const char *path);
+
 /* Applies each key of `inputs` in order, and finishes the filter, or dies. It saves nothing. */
 void apply_input(change wanted, arguments inputs);
 

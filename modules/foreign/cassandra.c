@@ -25,7 +25,7 @@ static size_t integer_bytes(uint64_t value, size_t width, uint8_t bytes[8]) {
 
 static bg_locate locate;
 
-#define CASSANDRA_OPERATIONS .integer_bytes = integer_bytes, BG_FOREIGN_LOOKUPS
+#define CASSANDRA_OPERATIONS .loaded_only = true, .integer_bytes = integer_bytes, BG_FOREIGN_LOOKUPS
 
 static const bg_foreign_kind variant_l = {
     {.name = "cassandra-l", .hash = hash_l, CASSANDRA_OPERATIONS}, locate};

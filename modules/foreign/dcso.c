@@ -88,6 +88,7 @@ static bg_status intersect(bg_filter *filter, const bg_filter *other) {
 }
 
 static const bg_foreign_kind dcso = {{.name = "dcso",
+                                      .abilities = BG_CAN_ADD | BG_CAN_UNION | BG_CAN_INTERSECT,
                                       .plan = plan,
                                       .hash = hash,
                                       .add = add,

@@ -41,11 +41,12 @@ double bg_double_hashing_excess(const bg_shape *shape, double fill);
 double bg_rate_if_near(double rate, double excess);
 
 #define BG_FOREIGN_LOOKUPS                                                                         \
-    .rate_at = bg_foreign_rate_at, .measure = bg_foreign_measure,                                  \
+    .hashing = BG_OWN_HASH, .rate_at = bg_foreign_rate_at, .measure = bg_foreign_measure,          \
     .may_contain = bg_foreign_may_contain, .describe = bg_foreign_describe
 
 #define BG_FOREIGN_CHANGES                                                                         \
-    .add = bg_foreign_add, .unite = bg_unite_bits, .intersect = bg_intersect_bits
+    .abilities = BG_CAN_ADD | BG_CAN_UNION | BG_CAN_INTERSECT, .add = bg_foreign_add,              \
+    .unite = bg_unite_bits, .intersect = bg_intersect_bits
 
 /* The positions of Guava's first strategy and Spark's first version: the halves of `low` are a
  * start and a step, in Java's ints. */

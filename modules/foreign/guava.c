@@ -27,7 +27,11 @@ static bg_status plan(bg_filter *filter, const bg_options *options) {
 }
 
 static const bg_foreign_kind strategies[] = {
-    [MITZ_32] = {{.name = "guava-mitz32", .hash = hash, BG_FOREIGN_LOOKUPS, BG_FOREIGN_CHANGES},
+    [MITZ_32] = {{.name = "guava-mitz32",
+                  .loaded_only = true,
+                  .hash = hash,
+                  BG_FOREIGN_LOOKUPS,
+                  BG_FOREIGN_CHANGES},
                  bg_locate_int_pair,
                  .is_narrow = true},
     [MITZ_64] =

@@ -1,84 +1,175 @@
-/* The public calls on keys: each form of key, for each operation. */
-#include "probe/batch.h"
-#include "probe/direct.h"
+/* The public calls on keys: each checks what it is given, and takes a short cut or the route. */
+#include "api/handle.h"
+#include "keys/key_type.h"
+#include "probe/guard.h"
+#include "probe/hash.h"
+#include "probe/route.h"
 
-static bg_batch bytes(const bg_key *keys, size_t count) {
-    return (bg_batch){BG_BATCH_KEYS, keys, count};
+/* ---- Checks ---- */
+
+BG_INLINE uint64_t offset_at(const bg_batch *keys, size_t index, bool narrow) {
+    return narrow ? ((const uint32_t *)keys->items)[index] : ((const uint64_t *)keys->items)[index];
 }
 
-static bg_batch integers(const uint64_t *keys, size_t count) {
-    return (bg_batch){BG_BATCH_INTEGERS, keys, count};
+BG_INLINE bool offsets_fit(const bg_batch *keys, bool narrow) {
+    unsigned backwards = 0;
+    for (size_t i = 0; i < keys->count; i++)
+        backwards |= offset_at(keys, i, narrow) > offset_at(keys, i + 1, narrow);
+    return !backwards && offset_at(keys, keys->count, narrow) <= keys->data_size;
 }
 
-static bg_batch hashes(const bg_hash *keys, size_t count) {
-    return (bg_batch){BG_BATCH_HASHES, keys, count};
+static bg_status check_offsets(const bg_batch *keys) {
+    if ((unsigned)keys->form > BG_BATCH_OFFSETS64)
+        return bg_fail(BG_INVALID, "the batch has an unknown form");
+    if (keys->form == BG_BATCH_OFFSETS32 ? offsets_fit(keys, true) : offsets_fit(keys, false))
+        return BG_OK;
+    return bg_fail(BG_INVALID, "the batch's offsets run backwards, or point outside its data");
 }
 
-/* The first key of each form takes the staged way, which records the form. */
-static bool adds_directly(const bg_filter *filter, bg_key_form form) {
-    return filter->direct.can_add && filter->holds & form;
+BG_INLINE bg_status check_batch(const bg_batch *keys) {
+    return (unsigned)keys->form <= BG_BATCH_HASHES ? BG_OK : check_offsets(keys);
 }
 
-static bool removes_directly(const bg_filter *filter) {
-    return filter->direct.can_add && filter->kind->remove;
+/* Once a mapped file has had more lookups than stretches, most stretches are verified already. The
+ * rest then follow, so that later lookups need no checks. */
+static BG_NOINLINE bg_status verify_if_due(bg_filter *filter, size_t keys) {
+    uint64_t left = filter->checksums->lookups_left;
+    filter->checksums->lookups_left = left - bg_min(left, keys);
+    if (keys > left)
+        BG_TRY(bg_verify(filter));
+    return BG_OK;
 }
 
-static bool counts_directly(const bg_filter *filter) {
-    return filter->direct.loops && filter->kind->count;
+/* ---- Batches ---- */
+
+BG_INLINE bg_status run_read(const bg_job *job) {
+    BG_TRY(bg_check_finished(job->filter));
+    if (job->keys.count == 0)
+        return BG_OK;
+    BG_TRY(check_batch(&job->keys));
+    if (bg_is_unverified(job->filter))
+        BG_TRY(verify_if_due(job->filter, job->keys.count));
+    return bg_run_job(job);
 }
 
-static uint64_t digest_one(const bg_filter *filter, const bg_key *key) {
-    return filter->direct.kernel->digest(key->data, key->size, filter->seed);
+static bg_status run_change(const bg_job *job) {
+    bg_filter *filter = job->filter;
+    if (job->operation != BG_ADD || job->answers)
+        BG_TRY(bg_check_finished(filter));
+    if (job->keys.count == 0)
+        return BG_OK;
+    BG_TRY(check_batch(&job->keys));
+    BG_TRY(bg_filter_make_writable(filter));
+    if (job->operation == BG_REMOVE)
+        return bg_run_job(job);
+
+    bg_status status = bg_is_guarded(filter) ? bg_run_guarded(job) : bg_run_job(job);
+    bool integers = job->keys.form == BG_BATCH_INTEGERS || filter->key_type->integer_width;
+    if (status == BG_OK || bg_last_error()->key_index > 0)
+        bg_record_forms(filter, integers ? BG_INTEGER_KEYS : BG_BYTE_KEYS);
+    return status;
 }
 
-/* ---- One key. The staged ways are out of line, so that the direct ones need no stack. ---- */
-
-#define STAGED static BG_NOINLINE
-
-STAGED bg_status add_staged(bg_filter *filter, const void *key, size_t size) {
-    return bg_add_many(filter, &(bg_key){key, size}, 1);
+static bg_status add_batch(bg_filter *filter, const bg_batch *keys, bool *seen) {
+    if (!(filter->kind->abilities & BG_CAN_ADD) && !filter->collector)
+        return bg_require(filter, BG_CAN_ADD);
+    return run_change(&(bg_job){filter, BG_ADD, *keys, .answers = seen});
 }
 
-STAGED bg_status add_staged_u64(bg_filter *filter, uint64_t key) {
-    return bg_add_many_u64(filter, &key, 1);
+static bg_status look_up_batch(const bg_filter *filter, const bg_batch *keys, bool *answers) {
+    bg_status status =
+        run_read(&(bg_job){(bg_filter *)filter, BG_LOOK_UP, *keys, .answers = answers});
+    /* A caller who overlooks the failure must not find "absent" there. */
+    for (size_t i = status == BG_OK ? keys->count : bg_last_error()->key_index; i < keys->count;
+         i++)
+        answers[i] = true;
+    return status;
 }
 
-STAGED bool look_up_staged(const bg_filter *filter, const void *key, size_t size) {
+bg_status bg_remove_batch(bg_filter *filter, const bg_batch *keys) {
+    BG_TRY(bg_require(filter, BG_CAN_REMOVE));
+    return run_change(&(bg_job){filter, BG_REMOVE, *keys});
+}
+
+bg_status bg_count_batch(const bg_filter *filter, const bg_batch *keys, uint64_t *times) {
+    BG_TRY(bg_require(filter, BG_CAN_COUNT));
+    return run_read(&(bg_job){(bg_filter *)filter, BG_COUNT, *keys, .times = times});
+}
+
+bg_status bg_increase_batch(bg_filter *filter, const bg_batch *keys, uint64_t *times) {
+    if (!filter->kind->adds_counts)
+        return bg_fail(BG_UNSUPPORTED,
+                       "a %s filter cannot add a key many times at once; count-min can",
+                       filter->kind->name);
+    return run_change(&(bg_job){filter, BG_INCREASE, *keys, .times = times});
+}
+
+/* ---- One key. The batches of one are out of line, so that the short cuts need no stack. ---- */
+
+#define KEYS(keys, count) (&(bg_batch){BG_BATCH_KEYS, keys, count})
+#define INTEGERS(keys, count) (&(bg_batch){BG_BATCH_INTEGERS, keys, count})
+#define HASHES(keys, count) (&(bg_batch){BG_BATCH_HASHES, keys, count})
+
+static BG_NOINLINE bg_status add_key_as_batch(bg_filter *filter, const void *key, size_t size,
+                                              bool *seen) {
+    return add_batch(filter, KEYS((&(bg_key){key, size}), 1), seen);
+}
+
+static BG_NOINLINE bg_status add_integer_as_batch(bg_filter *filter, uint64_t key, bool *seen) {
+    return add_batch(filter, INTEGERS(&key, 1), seen);
+}
+
+static BG_NOINLINE bool look_up_key_as_batch(const bg_filter *filter, const void *key,
+                                             size_t size) {
     bool answer = true;
-    return bg_may_contain_many(filter, &(bg_key){key, size}, 1, &answer) != BG_OK || answer;
+    look_up_batch(filter, KEYS((&(bg_key){key, size}), 1), &answer);
+    return answer;
 }
 
-STAGED bool look_up_staged_u64(const bg_filter *filter, uint64_t key) {
+static BG_NOINLINE bool look_up_integer_as_batch(const bg_filter *filter, uint64_t key) {
     bool answer = true;
-    return bg_may_contain_many_u64(filter, &key, 1, &answer) != BG_OK || answer;
+    look_up_batch(filter, INTEGERS(&key, 1), &answer);
+    return answer;
+}
+
+/* The first key of each form goes as a batch, which records the form. */
+BG_INLINE bool adds_directly(const bg_filter *filter, bg_key_form form) {
+    return filter->adds && atomic_load_explicit(&filter->holds, memory_order_relaxed) & form;
 }
 
 bg_status bg_add(bg_filter *filter, const void *key, size_t size) {
     if (adds_directly(filter, BG_BYTE_KEYS))
-        return filter->direct.loops->add_key(&filter->direct, key, size);
-    return add_staged(filter, key, size);
+        return filter->adds->add_key(filter, key, size);
+    return add_key_as_batch(filter, key, size, NULL);
 }
 
 bg_status bg_add_u64(bg_filter *filter, uint64_t key) {
     if (adds_directly(filter, BG_INTEGER_KEYS))
-        return filter->direct.loops->add_digest(&filter->direct, key);
-    return add_staged_u64(filter, key);
-}
-
-bool bg_may_contain(const bg_filter *filter, const void *key, size_t size) {
-    if (filter->direct.loops)
-        return filter->direct.loops->test_key(&filter->direct, key, size);
-    return look_up_staged(filter, key, size);
-}
-
-bool bg_may_contain_u64(const bg_filter *filter, uint64_t key) {
-    if (filter->direct.loops)
-        return filter->direct.loops->test_digest(&filter->direct, key);
-    return look_up_staged_u64(filter, key);
+        return filter->adds->add_digest(filter, key);
+    return add_integer_as_batch(filter, key, NULL);
 }
 
 bg_status bg_test_and_add(bg_filter *filter, const void *key, size_t size, bool *seen) {
-    return bg_test_and_add_many(filter, &(bg_key){key, size}, 1, seen);
+    if (!seen || !adds_directly(filter, BG_BYTE_KEYS))
+        return add_key_as_batch(filter, key, size, seen);
+    uint64_t digest = filter->runtime.kernel->digest(key, size, filter->seed);
+    return filter->adds->test_and_add_digest(filter, digest, seen);
+}
+
+bg_status bg_test_and_add_u64(bg_filter *filter, uint64_t key, bool *seen) {
+    if (!seen || !adds_directly(filter, BG_INTEGER_KEYS))
+        return add_integer_as_batch(filter, key, seen);
+    return filter->adds->test_and_add_digest(filter, key, seen);
+}
+
+bool bg_may_contain(const bg_filter *filter, const void *key, size_t size) {
+    bg_key_lookup *look_up = atomic_load_explicit(&filter->look_up_key, memory_order_acquire);
+    return (look_up ? look_up : look_up_key_as_batch)(filter, key, size);
+}
+
+bool bg_may_contain_u64(const bg_filter *filter, uint64_t key) {
+    bg_digest_lookup *look_up = atomic_load_explicit(&filter->look_up_digest, memory_order_relaxed);
+    return (look_up ? look_up : look_up_integer_as_batch)(filter, key);
 }
 
 bg_status bg_remove(bg_filter *filter, const void *key, size_t size) {
@@ -89,108 +180,62 @@ bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64
     return bg_count_many(filter, &(bg_key){key, size}, 1, times);
 }
 
-/* ---- Batches ---- */
+/* ---- A batch of one takes the short cut too ---- */
 
-static bool is_few(size_t count) { return count > 0 && count <= BG_FEW_KEYS; }
-
-static const uint64_t *digest_few(const bg_filter *filter, const bg_key *keys, size_t count,
-                                  uint64_t *digests) {
-    filter->direct.kernel->digest_many(keys, count, 0, true, filter->seed, digests);
-    return digests;
+bg_status bg_test_and_add_batch(bg_filter *filter, const bg_batch *keys, bool *seen) {
+    const bg_key *key = keys->items;
+    if (keys->count == 1 && keys->form == BG_BATCH_KEYS)
+        return seen ? bg_test_and_add(filter, key->data, key->size, seen)
+                    : bg_add(filter, key->data, key->size);
+    if (keys->count == 1 && keys->form == BG_BATCH_INTEGERS)
+        return seen ? bg_test_and_add_u64(filter, bg_load64(key), seen)
+                    : bg_add_u64(filter, bg_load64(key));
+    return add_batch(filter, keys, seen);
 }
 
-bg_status bg_add_many(bg_filter *filter, const bg_key *keys, size_t count) {
-    uint64_t digests[BG_FEW_KEYS];
-    if (is_few(count) && adds_directly(filter, BG_BYTE_KEYS))
-        return filter->direct.loops->add_digests(&filter->direct,
-                                                 digest_few(filter, keys, count, digests), count);
-    return bg_batch_add(filter, bytes(keys, count), NULL);
+bg_status bg_add_batch(bg_filter *filter, const bg_batch *keys) {
+    return bg_test_and_add_batch(filter, keys, NULL);
 }
 
-bg_status bg_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
-    if (is_few(count) && adds_directly(filter, BG_INTEGER_KEYS))
-        return filter->direct.loops->add_digests(&filter->direct, keys, count);
-    return bg_batch_add(filter, integers(keys, count), NULL);
+bg_status bg_may_contain_batch(const bg_filter *filter, const bg_batch *keys, bool *answers) {
+    const bg_key *key = keys->items;
+    if (keys->count != 1 || keys->form > BG_BATCH_INTEGERS || !filter->look_up_key)
+        return look_up_batch(filter, keys, answers);
+    *answers = keys->form == BG_BATCH_KEYS ? bg_may_contain(filter, key->data, key->size)
+                                           : bg_may_contain_u64(filter, bg_load64(key));
+    return BG_OK;
 }
 
-bg_status bg_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count) {
-    return bg_batch_add(filter, hashes(keys, count), NULL);
-}
+/* ---- Batches as plain arrays ---- */
 
-bg_status bg_may_contain_many(const bg_filter *filter, const bg_key *keys, size_t count,
-                              bool *answers) {
-    uint64_t digests[BG_FEW_KEYS];
-    if (is_few(count) && filter->direct.loops)
-        return filter->direct.loops->test_digests(
-            &filter->direct, digest_few(filter, keys, count, digests), count, answers);
-    return bg_batch_look_up(filter, bytes(keys, count), answers);
-}
+#define ARRAY_CALLS(suffix, type, BATCH)                                                           \
+    bg_status bg_add_many##suffix(bg_filter *filter, const type *keys, size_t count) {             \
+        return bg_add_batch(filter, BATCH(keys, count));                                           \
+    }                                                                                              \
+    bg_status bg_may_contain_many##suffix(const bg_filter *filter, const type *keys, size_t count, \
+                                          bool *answers) {                                         \
+        return bg_may_contain_batch(filter, BATCH(keys, count), answers);                          \
+    }                                                                                              \
+    bg_status bg_test_and_add_many##suffix(bg_filter *filter, const type *keys, size_t count,      \
+                                           bool *seen) {                                           \
+        return bg_test_and_add_batch(filter, BATCH(keys, count), seen);                            \
+    }                                                                                              \
+    bg_status bg_remove_many##suffix(bg_filter *filter, const type *keys, size_t count) {          \
+        return bg_remove_batch(filter, BATCH(keys, count));                                        \
+    }                                                                                              \
+    bg_status bg_count_many##suffix(const bg_filter *filter, const type *keys, size_t count,       \
+                                    uint64_t *times) {                                             \
+        return bg_count_batch(filter, BATCH(keys, count), times);                                  \
+    }
 
-bg_status bg_may_contain_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
-                                  bool *answers) {
-    if (is_few(count) && filter->direct.loops)
-        return filter->direct.loops->test_digests(&filter->direct, keys, count, answers);
-    return bg_batch_look_up(filter, integers(keys, count), answers);
-}
-
-bg_status bg_may_contain_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count,
-                                     bool *answers) {
-    return bg_batch_look_up(filter, hashes(keys, count), answers);
-}
-
-bg_status bg_test_and_add_many(bg_filter *filter, const bg_key *keys, size_t count, bool *seen) {
-    if (count == 1 && seen && adds_directly(filter, BG_BYTE_KEYS))
-        return bg_direct_test_and_add(filter, digest_one(filter, keys), seen);
-    return bg_batch_add(filter, bytes(keys, count), seen);
-}
-
-bg_status bg_test_and_add_many_u64(bg_filter *filter, const uint64_t *keys, size_t count,
-                                   bool *seen) {
-    if (count == 1 && seen && adds_directly(filter, BG_INTEGER_KEYS))
-        return bg_direct_test_and_add(filter, *keys, seen);
-    return bg_batch_add(filter, integers(keys, count), seen);
-}
-
-bg_status bg_test_and_add_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count,
-                                      bool *seen) {
-    return bg_batch_add(filter, hashes(keys, count), seen);
-}
-
-bg_status bg_remove_many(bg_filter *filter, const bg_key *keys, size_t count) {
-    if (count == 1 && removes_directly(filter))
-        return bg_direct_remove(filter, digest_one(filter, keys));
-    return bg_batch_remove(filter, bytes(keys, count));
-}
-
-bg_status bg_remove_many_u64(bg_filter *filter, const uint64_t *keys, size_t count) {
-    if (count == 1 && removes_directly(filter))
-        return bg_direct_remove(filter, *keys);
-    return bg_batch_remove(filter, integers(keys, count));
-}
-
-bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count) {
-    return bg_batch_remove(filter, hashes(keys, count));
-}
-
-bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count,
-                        uint64_t *times) {
-    if (count == 1 && counts_directly(filter))
-        return bg_direct_count(filter, digest_one(filter, keys), times);
-    return bg_batch_count(filter, bytes(keys, count), times);
-}
-
-bg_status bg_count_many_u64(const bg_filter *filter, const uint64_t *keys, size_t count,
-                            uint64_t *times) {
-    if (count == 1 && counts_directly(filter))
-        return bg_direct_count(filter, *keys, times);
-    return bg_batch_count(filter, integers(keys, count), times);
-}
-
-bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *keys, size_t count,
-                               uint64_t *times) {
-    return bg_batch_count(filter, hashes(keys, count), times);
-}
+ARRAY_CALLS(, bg_key, KEYS)
+ARRAY_CALLS(_u64, uint64_t, INTEGERS)
+ARRAY_CALLS(_hashes, bg_hash, HASHES)
 
 bg_status bg_increase_many(bg_filter *filter, const bg_key *keys, size_t count, uint64_t *times) {
-    return bg_batch_increase(filter, bytes(keys, count), times);
+    return bg_increase_batch(filter, KEYS(keys, count), times);
+}
+
+bg_status bg_hash_many(const bg_filter *filter, const bg_key *keys, size_t count, bg_hash *hashes) {
+    return bg_digest_batch(filter, KEYS(keys, count), hashes);
 }

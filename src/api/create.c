@@ -17,7 +17,7 @@ static bg_status choose_kind(bg_filter *filter, const bg_options *options) {
         filter->kind = bg_find_kind(options->kind ? options->kind : implied);
         return filter->kind ? BG_OK : bg_fail_unknown("kind", options->kind, bg_kind_name);
     }
-    if (!format->kind || !format->kind->plan || !format->write)
+    if (!format->kind || format->kind->loaded_only || !format->write)
         return bg_fail(BG_UNSUPPORTED,
                        "%s filters can be read, but only their own system makes them",
                        format->name);
@@ -83,9 +83,9 @@ static bg_status start_collecting(bg_filter *filter, const bg_options *options) 
     BG_TRY(bg_size_filter(filter, filter->wanted));
     bg_drop_tables(filter, 0);
     filter->capacity = 0;
-    filter->wide |= filter->kind->hash != NULL;
+    filter->wide |= filter->kind->hashing == BG_OWN_HASH;
 
-    bool keep_repeats = filter->kind->keeps_repeats || filter->kind->count;
+    bool keep_repeats = filter->kind->keeps_repeats || filter->kind->abilities & BG_CAN_COUNT;
     return bg_collector_new(&filter->runtime, filter->wide, keep_repeats, &filter->collector);
 }
 
@@ -93,7 +93,7 @@ static bg_status create(const bg_options *options, bg_filter **made) {
     BG_TRY(bg_filter_new(options, made));
     bg_filter *filter = *made;
     BG_TRY(describe_wanted(filter, options));
-    if (options->fit || filter->kind->build) {
+    if (options->fit || filter->kind->built_at_once) {
         BG_TRY(start_collecting(filter, options));
     } else {
         BG_TRY(bg_size_filter(filter, options));
@@ -139,7 +139,7 @@ static bg_status build_collected(bg_filter *filter) {
     BG_TRY(bg_collector_keys(filter->collector, &keys));
     filter->wanted->capacity = bg_max(1, keys.count);
     BG_TRY(bg_size_filter(filter, filter->wanted));
-    if (filter->kind->build) {
+    if (filter->kind->built_at_once) {
         bg_drop_tables(filter, 0);
         return filter->kind->build(filter, &keys);
     }

@@ -1,7 +1,10 @@
 /* What a filter is, and how full. */
 #include "api/handle.h"
+#include "core/memory.h"
 #include "formats/format.h"
 #include "keys/key_type.h"
+#include "kinds/collector/collector.h"
+#include "probe/guard.h"
 
 #include <math.h>
 
@@ -23,12 +26,12 @@ static bg_info describe(const bg_filter *filter) {
         .hash_bits = filter->wide ? 128 : 64,
         .threads = filter->runtime.threads,
         .tables = filter->table_count,
-        .abilities = bg_abilities(filter->kind),
+        .abilities = filter->kind->abilities,
         .holds = filter->holds,
         .finished = !filter->collector,
         .subdomains = filter->subdomains,
     };
-    if (filter->key_type->lookup_keys > 1)
+    if (!bg_can_intersect_keys(filter))
         info.abilities &= ~(unsigned)BG_CAN_INTERSECT;
     if (filter->collector) {
         info.abilities |= BG_CAN_ADD;
@@ -72,7 +75,32 @@ bg_table_info bg_describe_table(const bg_filter *filter, size_t index) {
     return info;
 }
 
+static uint64_t aligned_bytes(const bg_filter *filter, uint64_t size) {
+    return size + bg_alignment_for(&filter->runtime, (size_t)size) - 1;
+}
+
+uint64_t bg_memory_usage(const bg_filter *filter) {
+    bg_begin_reading(filter);
+    uint64_t bytes = sizeof *filter + filter->table_room * sizeof(bg_table) + filter->file_bytes +
+                     (filter->lock ? sizeof *filter->lock : 0) +
+                     (filter->tail_allocation ? filter->tail.size : 0);
+    for (size_t i = 0; i < filter->table_count; i++)
+        if (filter->tables[i].allocation)
+            bytes += aligned_bytes(filter, filter->tables[i].shape.size);
+    if (filter->collector)
+        bytes += sizeof *filter->wanted + bg_collector_bytes(filter->collector);
+    bg_end_reading(filter);
+    return bytes;
+}
+
+bg_status bg_check_capacity(const bg_filter *filter) {
+    BG_TRY(bg_verify(filter));
+    return bg_check_load(filter);
+}
+
 bg_stats bg_measure(const bg_filter *filter) {
+    if (!filter->collector && bg_verify(filter) != BG_OK)
+        return (bg_stats){NAN, NAN, NAN};
     if (filter->collector)
         return (bg_stats){.current_fp_rate = 1};
     bg_stats stats = filter->kind->measure(filter);

@@ -7,7 +7,8 @@
 #include "kinds/kind.h"
 #include "os/files.h"
 #include "os/system.h"
-#include "probe/direct.h"
+#include "probe/guard.h"
+#include "probe/single.h"
 
 const char *bg_version(void) { return BG_VERSION; }
 
@@ -20,11 +21,20 @@ bg_status bg_filter_new(const bg_options *options, bg_filter **filter) {
     if (!options->allocator.allocate != !options->allocator.release)
         return bg_fail(BG_INVALID, "an allocator needs both allocate and release");
 
+    if (options->guard_capacity && options->concurrent)
+        return bg_fail(BG_INVALID,
+                       "guard_capacity does not go with concurrent: check a copy instead");
+    for (size_t i = 0; i < BG_LENGTH(options->reserved); i++)
+        if (options->reserved[i])
+            return bg_fail(BG_INVALID, "an option is newer than this release, or not set to zero");
+
     unsigned threads = options->threads == BG_ALL_CORES ? bg_core_count() : options->threads;
     bg_runtime runtime = {
         .threads = (unsigned)bg_max(1, bg_min(threads, BG_MAX_THREADS)),
         .concurrent = options->concurrent,
+        .guard_capacity = options->guard_capacity,
         .no_wait = options->no_wait,
+        .allocator_zeroes = options->allocator_zeroes,
         .memory_limit = options->memory_limit,
         .allocator = options->allocator,
         .clock = options->clock ? options->clock : system_clock,
@@ -62,24 +72,20 @@ static bg_status make_shareable(bg_filter *filter) {
     BG_TRY(bg_filter_make_writable(filter));
     bool suits_atomics =
         !filter->table_count || (uintptr_t)filter->tables->data % sizeof(uint64_t) == 0;
-    if (filter->kind->guards_itself && !suits_atomics)
+    if (filter->kind->lock_free && !suits_atomics)
         BG_TRY(bg_filter_own(filter));
-    if (filter->kind->blocks && !filter->line_locks) {
-        filter->line_locks = bg_allocate(&filter->runtime, BG_LINE_LOCK_BYTES);
-        if (!filter->line_locks)
-            return BG_NO_MEMORY;
-    }
-    if (filter->collector || !filter->kind->guards_itself)
+    if (filter->collector || !filter->kind->lock_free)
         return filter->lock ? BG_OK : make_lock(filter);
     free_lock(filter);
     return BG_OK;
 }
 
 bg_status bg_filter_ready(bg_filter *filter) {
-    filter->wide |= filter->kind->hash != NULL;
+    filter->wide |= filter->kind->hashing == BG_OWN_HASH;
     if (filter->runtime.concurrent)
         BG_TRY(make_shareable(filter));
-    bg_set_direct(filter);
+    bg_reset_guard(filter);
+    bg_choose_single_calls(filter);
     return BG_OK;
 }
 
@@ -90,21 +96,47 @@ bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **res
     return status;
 }
 
-bg_status bg_check_finished(const bg_filter *filter) {
-    if (filter->collector)
-        return bg_fail(BG_UNFINISHED, "the filter is still collecting keys: finish it first");
+bg_status bg_verify(const bg_filter *filter) {
+    if (!bg_is_unverified(filter))
+        return bg_check_finished(filter);
+    if (!bg_verify_tables(filter))
+        return BG_DAMAGED;
+    bg_choose_single_lookups((bg_filter *)filter);
     return BG_OK;
+}
+
+bg_status bg_check_inline(bg_filter *filter) {
+    if (!filter->kind->plain_blocks)
+        return bg_fail(BG_UNSUPPORTED,
+                       "a %s filter has no inline calls; bloom and split-block have",
+                       filter->kind->name);
+    if (filter->checksums && filter->state.look_up == BG_BY_CALL) {
+        BG_TRY(bg_verify(filter));
+        bg_choose_single_calls(filter);
+    }
+    return BG_OK;
+}
+
+void bg_record_new_forms(bg_filter *filter, unsigned forms) {
+    filter->holds |= forms;
+    if (!filter->runtime.concurrent)
+        bg_choose_single_calls(filter);
 }
 
 static void release_file(bg_filter *filter) {
     if (filter->mapping.size)
         bg_os_unmap(filter->mapping.data, filter->mapping.size);
     bg_release(&filter->runtime, filter->file_allocation);
+    bg_release(&filter->runtime, filter->checksums);
+    filter->checksums = NULL;
     filter->mapping = (bg_key){0};
     filter->file_allocation = NULL;
+    filter->file_bytes = 0;
 }
 
 bg_status bg_filter_own(bg_filter *filter) {
+    if (!bg_verify_tables(filter))
+        return BG_DAMAGED;
     if (filter->tail.size && !filter->tail_allocation) {
         filter->tail_allocation = bg_allocate(&filter->runtime, filter->tail.size);
         if (!filter->tail_allocation)
@@ -114,7 +146,7 @@ bg_status bg_filter_own(bg_filter *filter) {
     BG_TRY(bg_own_tables(filter));
     release_file(filter);
     filter->read_only = false;
-    bg_set_direct(filter);
+    bg_choose_single_calls(filter);
     return BG_OK;
 }
 
@@ -134,13 +166,13 @@ static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
     for (size_t i = 0; i < filter->table_count; i++)
         BG_TRY(bg_borrow_table(copy, filter->tables[i].shape, filter->tables[i].data));
     BG_TRY(bg_filter_own(copy));
-    copy->holds = filter->holds; /* last, since a racing add records its form before its key */
+    copy->holds = filter->holds;
     return BG_OK;
 }
 
 bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
     *copy = NULL;
-    BG_TRY(bg_check_finished(filter));
+    BG_TRY(bg_verify(filter));
     bg_os_lock_globals(); /* first, so that the copy has every key of the files that it knows */
     bg_file_stamp opened = filter->opened, saved = filter->saved;
     bg_os_unlock_globals();
@@ -170,6 +202,8 @@ bg_status bg_clear(bg_filter *filter) {
         filter->tables[i].shape.total = 0;
     }
     filter->holds = 0;
+    bg_reset_guard(filter);
+    bg_choose_single_calls(filter);
     return BG_OK;
 }
 
@@ -185,7 +219,6 @@ void bg_free(bg_filter *filter) {
     bg_release(&runtime, filter->wanted);
     bg_release(&runtime, filter->tables);
     free_lock(filter);
-    bg_release(&runtime, filter->line_locks);
     bg_release(&runtime, filter->tail_allocation);
     bg_release(&runtime, filter);
 }

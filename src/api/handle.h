@@ -13,7 +13,18 @@ bg_status bg_filter_ready(bg_filter *filter);
 bg_status bg_filter_deliver(bg_filter *filter, bg_status status, bg_filter **result);
 
 /* BG_UNFINISHED while the filter only collects keys. */
-bg_status bg_check_finished(const bg_filter *filter);
+static inline bg_status bg_check_finished(const bg_filter *filter) {
+    if (filter->collector)
+        return bg_fail(BG_UNFINISHED, "the filter is still collecting keys: finish it first");
+    return BG_OK;
+}
+
+/* Call once keys of these bg_key_form flags have gone in. */
+void bg_record_new_forms(bg_filter *filter, unsigned forms);
+static inline void bg_record_forms(bg_filter *filter, unsigned forms) {
+    if (forms & ~filter->holds)
+        bg_record_new_forms(filter, forms);
+}
 
 /* Holds off other threads' changes, in a concurrent filter that has a lock. These do not nest. */
 static inline void bg_begin_reading(const bg_filter *filter) {

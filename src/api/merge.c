@@ -35,8 +35,8 @@ static bg_status check_geometry(const bg_filter *a, const bg_filter *b) {
 }
 
 static bg_status check_alike(const bg_filter *a, const bg_filter *b) {
-    BG_TRY(bg_check_finished(a));
-    BG_TRY(bg_check_finished(b));
+    BG_TRY(bg_verify(a));
+    BG_TRY(bg_verify(b));
     BG_TRY(check_names("kind", a->kind->name, b->kind->name));
     if (a->kind != b->kind)
         return bg_fail(BG_MISMATCH, "the filters are different variants of %s", a->kind->name);
@@ -52,7 +52,7 @@ static bg_status combine(bg_filter *filter, const bg_filter *other, bg_ability h
     BG_TRY(check_alike(filter, other));
     BG_TRY(bg_filter_make_writable(filter));
     BG_TRY((how == BG_CAN_UNION ? filter->kind->unite : filter->kind->intersect)(filter, other));
-    filter->holds |= other->holds;
+    bg_record_forms(filter, other->holds);
     return BG_OK;
 }
 
@@ -61,7 +61,7 @@ bg_status bg_union(bg_filter *filter, const bg_filter *other) {
 }
 
 bg_status bg_intersect(bg_filter *filter, const bg_filter *other) {
-    if (filter->key_type->lookup_keys > 1)
+    if (!bg_can_intersect_keys(filter))
         return bg_fail(BG_UNSUPPORTED,
                        "filters of %s keys cannot intersect: it would lose what the two cover by "
                        "different entries; ask both filters instead",
@@ -71,17 +71,17 @@ bg_status bg_intersect(bg_filter *filter, const bg_filter *other) {
 
 bg_status bg_weighted_sum(bg_filter *sketch, const bg_filter *const *sources,
                           const int64_t *weights, size_t count) {
-    if (!sketch->kind->weighted_sum)
+    if (!sketch->kind->sums)
         return bg_fail(BG_UNSUPPORTED, "a %s filter has no weighted sum; count-min has",
                        sketch->kind->name);
     unsigned holds = 0;
-    BG_TRY(bg_check_finished(sketch));
+    BG_TRY(bg_verify(sketch));
     for (size_t i = 0; i < count; i++) {
         BG_TRY(check_alike(sketch, sources[i]));
         holds |= sources[i]->holds;
     }
     BG_TRY(bg_filter_make_writable(sketch));
     BG_TRY(sketch->kind->weighted_sum(sketch, sources, weights, count));
-    sketch->holds |= holds;
+    bg_record_forms(sketch, holds);
     return BG_OK;
 }

@@ -79,6 +79,7 @@ static bg_status read_file(bg_filter *filter, const bg_file *file, bg_source sou
     uint8_t *bytes = bg_allocate_lines(&filter->runtime, source.size, &filter->file_allocation);
     if (!bytes)
         return BG_NO_MEMORY;
+    filter->file_bytes = source.size + bg_alignment_for(&filter->runtime, source.size) - 1;
     if (!bg_os_read(file, 0, bytes, source.size))
         return bg_fail_system("read", source.path);
     source.bytes = bytes;

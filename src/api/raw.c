@@ -1,57 +1,101 @@
 /* A `bloom` table in a storage engine's own bytes, worked through a handle on the stack. */
 #include "api/sizing.h"
 #include "keys/key_type.h"
-#include "kinds/blocks.h"
+#include "kinds/blocks/blocks.h"
+#include "probe/hash.h"
+#include "probe/single.h"
 
 /* The shape byte: bits 0-3 are the slices, bits 4-5 log2 of the lanes, and bit 7 a wide hash. */
 enum { SLICE_MASK = 15, LANE_SHIFT = 4, WIDE = 128, UNUSED = 64 };
 
-static void *refuse(void *context, size_t size) {
-    (void)context, (void)size;
-    return NULL;
+/* Reading $BLOOMGATE_KERNEL takes longer than a lookup, so single lookups use the latest choice. */
+static const bg_kernel *_Atomic latest_kernel;
+
+static bg_status choose_kernel(const bg_kernel **kernel) {
+    bg_status status = bg_choose_kernel(NULL, kernel);
+    if (latest_kernel != *kernel)
+        latest_kernel = *kernel;
+    return status;
 }
 
-static bg_status wrap(const bg_raw *layout, void *bytes, bg_filter *filter, bg_table *table) {
-    unsigned lanes = 1U << (layout->shape >> LANE_SHIFT & 3);
+static bg_status find_table(const bg_raw *raw, const void *bytes, bg_table *table) {
+    unsigned lanes = 1U << (raw->shape >> LANE_SHIFT & 3);
     *table =
-        (bg_table){bg_blocks_shape(layout->size, lanes, layout->shape & SLICE_MASK), bytes, NULL};
-    if (layout->shape & UNUSED || !bg_blocks_is_valid(&table->shape))
+        (bg_table){bg_blocks_shape(raw->size, lanes, raw->shape & SLICE_MASK), (uint8_t *)bytes};
+    if (raw->shape & UNUSED || !bg_lines_are_valid(&table->shape))
         return bg_fail(BG_INVALID, "the size and shape are not those of a raw filter");
-    *filter = (bg_filter){
-        .kind = bg_kind_at(0),
-        .key_type = &bg_bytes_keys,
-        .seed = layout->seed,
-        .wide = layout->shape & WIDE,
-        .tables = table,
-        .table_count = 1,
-        .runtime = {.kernel = bg_fastest_kernel(), .threads = 1, .allocator.allocate = refuse}};
     return BG_OK;
 }
 
-bg_status bg_raw_plan(uint64_t capacity, double fp_rate, bg_raw *layout) {
+/* With one thread and no growth, no call on this handle allocates. */
+static bg_status wrap(const bg_raw *raw, const void *bytes, bg_filter *filter, bg_table *table) {
+    *filter = (bg_filter){.kind = bg_kind_at(0),
+                          .key_type = &bg_bytes_keys,
+                          .seed = raw->seed,
+                          .wide = raw->shape & WIDE,
+                          .holds = BG_BYTE_KEYS | BG_INTEGER_KEYS,
+                          .tables = table,
+                          .table_count = 1,
+                          .runtime.threads = 1};
+    BG_TRY(find_table(raw, bytes, table));
+    BG_TRY(choose_kernel(&filter->runtime.kernel));
+    bg_choose_single_calls(filter);
+    return BG_OK;
+}
+
+bg_status bg_raw_plan(uint64_t capacity, double fp_rate, bg_raw *raw) {
     bg_options options = {.capacity = bg_max(1, capacity), .fp_rate = fp_rate};
     bg_filter filter = {.key_type = &bg_bytes_keys};
+    BG_TRY(choose_kernel(&filter.runtime.kernel));
     BG_TRY(bg_check_sizes(bg_kind_at(0), &options));
     bg_set_rate(&filter, bg_wanted_rate(&filter, &options));
 
     bg_table table = {0};
-    BG_TRY(bg_blocks_plan(&filter, options.capacity, filter.fp_rate, &table.shape));
-    bg_blocks blocks = bg_blocks_of(&table);
+    BG_TRY(bg_lines_plan(&filter, options.capacity, filter.fp_rate, &table.shape));
+    if (table.shape.size > SIZE_MAX / 2)
+        return bg_fail(BG_NO_MEMORY, "the filter is too large for a 32-bit system");
+    bg_blocks blocks = bg_lines_of(&table);
     unsigned shape = blocks.slices | bg_trailing_zeros(blocks.lanes) << LANE_SHIFT;
-    *layout = (bg_raw){table.shape.size, (uint8_t)(shape | (filter.wide ? WIDE : 0)), 0};
+    *raw = (bg_raw){(size_t)table.shape.size, (uint8_t)(shape | (filter.wide ? WIDE : 0)), 0};
     return BG_OK;
 }
 
-bg_status bg_raw_add_many(const bg_raw *layout, void *bytes, const bg_key *keys, size_t count) {
+bg_status bg_raw_add_batch(const bg_raw *raw, void *bytes, const bg_batch *keys) {
     bg_filter filter;
     bg_table table;
-    BG_TRY(wrap(layout, bytes, &filter, &table));
-    return bg_add_many(&filter, keys, count);
+    BG_TRY(wrap(raw, bytes, &filter, &table));
+    return bg_add_batch(&filter, keys);
 }
 
-bool bg_raw_may_contain(const bg_raw *layout, const void *bytes, const void *key, size_t size) {
+bg_status bg_raw_may_contain_batch(const bg_raw *raw, const void *bytes, const bg_batch *keys,
+                                   bool *answers) {
     bg_filter filter;
     bg_table table;
-    return wrap(layout, (void *)bytes, &filter, &table) != BG_OK ||
-           bg_may_contain(&filter, key, size);
+    bg_status status = wrap(raw, bytes, &filter, &table);
+    for (size_t i = 0; status != BG_OK && i < keys->count; i++)
+        answers[i] = true;
+    return status == BG_OK ? bg_may_contain_batch(&filter, keys, answers) : status;
+}
+
+bg_status bg_raw_add_many(const bg_raw *raw, void *bytes, const bg_key *keys, size_t count) {
+    return bg_raw_add_batch(raw, bytes, &(bg_batch){BG_BATCH_KEYS, keys, count});
+}
+
+bg_status bg_raw_may_contain_many(const bg_raw *raw, const void *bytes, const bg_key *keys,
+                                  size_t count, bool *answers) {
+    return bg_raw_may_contain_batch(raw, bytes, &(bg_batch){BG_BATCH_KEYS, keys, count}, answers);
+}
+
+bool bg_raw_may_contain(const bg_raw *raw, const void *bytes, const void *key, size_t size) {
+    const bg_kernel *kernel = latest_kernel;
+    bg_table table;
+    bool answer = true;
+    if (!kernel || raw->shape & WIDE) {
+        bg_raw_may_contain_many(raw, bytes, &(bg_key){key, size}, 1, &answer);
+    } else if (find_table(raw, bytes, &table) == BG_OK) {
+        bg_blocks blocks = bg_lines_of(&table);
+        uint64_t hash = bg_mix(kernel->digest(key, size, raw->seed) + bg_salt(raw->seed));
+        answer = kernel->blocks->test_one(&blocks, hash, hash);
+    }
+    return answer;
 }

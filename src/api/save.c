@@ -14,7 +14,7 @@ static bg_status check_writable(const bg_filter *filter) {
     if (!filter->format->write)
         return bg_fail(BG_UNSUPPORTED, "only its own server should write a %s filter",
                        filter->format->name);
-    return bg_check_finished(filter);
+    return bg_verify(filter);
 }
 
 uint64_t bg_file_size(const bg_filter *filter) {

@@ -2,12 +2,10 @@
  * Each has a version in standard C, which MSVC takes and -DBG_STANDARD_C selects anywhere. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <bloomgate/detail/blocks.h> /* BG_INLINE, bg_likely and the 128-bit product */
 
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(BG_STANDARD_C)
 
-#define BG_INLINE static inline __attribute__((always_inline))
 #define BG_NOINLINE __attribute__((noinline))
 #define BG_FLATTEN __attribute__((flatten))
 #define BG_PRAGMA(text) _Pragma(#text)
@@ -17,7 +15,6 @@
 #define BG_VECTOR(bytes) __attribute__((vector_size(bytes)))
 #define bg_convert_vector(vector, type) __builtin_convertvector(vector, type)
 
-#define bg_likely(condition) __builtin_expect(!!(condition), 1)
 #define bg_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define bg_unreachable() __builtin_unreachable()
 #define bg_prefetch(address) __builtin_prefetch(address)
@@ -33,12 +30,10 @@ BG_INLINE unsigned bg_leading_zeros(uint64_t value) { return (unsigned)__builtin
 
 #else
 
-#define BG_INLINE static inline
 #define BG_NOINLINE
 #define BG_FLATTEN
 #define BG_UNROLL(times)
 
-#define bg_likely(condition) (condition)
 #define bg_unlikely(condition) (condition)
 #define bg_unreachable() ((void)0)
 #define bg_prefetch(address) ((void)(address))
@@ -70,18 +65,6 @@ BG_INLINE unsigned bg_leading_zeros(uint64_t value) {
 #endif
 
 BG_INLINE uint32_t bg_swap32(uint32_t value) { return (uint32_t)(bg_swap64(value) >> 32); }
-
-/* The top 64 bits of the 128-bit product. In WebAssembly, __int128 would cost a library call. */
-BG_INLINE uint64_t bg_multiply_high(uint64_t a, uint64_t b) {
-#if defined(__SIZEOF_INT128__) && !defined(__wasm__) && !defined(BG_STANDARD_C)
-    return (uint64_t)((__uint128_t)a * b >> 64);
-#else
-    uint64_t a_low = (uint32_t)a, a_high = a >> 32, b_low = (uint32_t)b, b_high = b >> 32;
-    uint64_t first = a_high * b_low + (a_low * b_low >> 32);
-    uint64_t second = a_low * b_high + (uint32_t)first;
-    return a_high * b_high + (first >> 32) + (second >> 32);
-#endif
-}
 
 /* Checks a printf-like function's arguments. MinGW's default dialect lacks C99's %zu. */
 #if defined(__MINGW32__) && !defined(__clang__)

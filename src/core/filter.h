@@ -3,9 +3,10 @@
 #pragma once
 
 #include "core/bits.h"
-#include "core/direct.h"
 #include "core/error.h"
 #include "os/threads.h"
+
+#include <stdatomic.h>
 
 typedef struct bg_kind bg_kind;
 typedef struct bg_key_type bg_key_type;
@@ -15,7 +16,7 @@ typedef struct bg_kernel bg_kernel;
 #define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
 #define BG_MAX_CAPACITY (UINT64_C(1) << 42)
 #define BG_MIN_RATE 1e-18
-enum { BG_MAX_TABLES = 65536, BG_LINE_LOCK_BYTES = 65536 };
+enum { BG_MAX_TABLES = 65536 };
 
 /* All that the file records about a table. */
 typedef struct bg_shape {
@@ -38,8 +39,7 @@ typedef struct bg_table {
 typedef struct bg_runtime {
     const bg_kernel *kernel;
     unsigned threads;
-    bool concurrent;
-    bool no_wait;
+    bool concurrent, guard_capacity, no_wait, allocator_zeroes;
     uint64_t memory_limit;
     bg_allocator allocator;
     uint64_t (*clock)(void *context);
@@ -52,8 +52,32 @@ typedef struct bg_file_stamp {
     uint64_t version;
 } bg_file_stamp;
 
+/* Calls on one key, which skip the stages of a batch. probe/single.c chooses them, and
+ * leaves them NULL where a key must go as a batch of one. An integer is its own digest. */
+typedef bool bg_key_lookup(const bg_filter *filter, const void *key, size_t size);
+typedef bool bg_digest_lookup(const bg_filter *filter, uint64_t digest);
+typedef bg_status bg_digest_test_and_add(bg_filter *filter, uint64_t digest, bool *seen);
+
+typedef struct bg_single_adds {
+    bg_status (*add_key)(bg_filter *filter, const void *key, size_t size);
+    bg_status (*add_digest)(bg_filter *filter, uint64_t digest);
+    bg_digest_test_and_add *test_and_add_digest;
+} bg_single_adds;
+
+/* The state of `guard_capacity`: see probe/guard.c. */
+typedef struct bg_guard {
+    int64_t countdown; /* keys until the next check, which comes when this is below zero */
+    int64_t wound;     /* all that was ever put on the countdown */
+    bool is_on, counts_new_keys;
+} bg_guard;
+
 struct bg_filter {
-    bg_direct direct;
+    bg_inline_state state; /* first, for <bloomgate/inline.h> */
+    /* Atomic, because a lookup that finishes verifying a mapped file switches to faster ones. */
+    bg_key_lookup *_Atomic look_up_key;
+    bg_digest_lookup *_Atomic look_up_digest;
+    const bg_single_adds *adds, *unguarded_adds;
+    bg_guard guard;
     bool read_only; /* the tables must be copied before they change */
 
     const bg_kind *kind;
@@ -69,16 +93,17 @@ struct bg_filter {
     uint64_t extra[4];      /* the kind's own; the file records them */
 
     bg_table *tables;
-    size_t table_count;
+    size_t table_count, table_room;
 
     bg_runtime runtime;
     bg_rwlock *lock;                /* for concurrent kinds that do not guard themselves */
-    uint8_t *line_locks;            /* for a concurrent table of blocks */
+    struct bg_checksums *checksums; /* of a mapped file that is verified as it is read */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */
     bg_key mapping;                 /* the file that bg_map mapped */
     void *file_allocation;          /* the file that bg_open read */
-    bg_key tail;                    /* user data that a foreign format keeps after its tables */
+    size_t file_bytes;
+    bg_key tail; /* user data that a foreign format keeps after its tables */
     void *tail_allocation;
 
     /* A save changes these in a const filter, so bg_os_lock_globals guards them. */

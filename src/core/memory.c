@@ -12,20 +12,23 @@ void *bg_allocate(const bg_runtime *runtime, size_t size) {
     void *memory = hooks->allocate ? hooks->allocate(hooks->context, size) : calloc(1, size);
     if (!memory)
         bg_record_failure(BG_NO_MEMORY, "out of memory: cannot allocate %zu bytes", size);
-    else if (hooks->allocate)
+    else if (hooks->allocate && !runtime->allocator_zeroes)
         memset(memory, 0, size);
     return memory;
 }
 
+/* A host that brings its own allocator has its own policy on huge pages. */
+size_t bg_alignment_for(const bg_runtime *runtime, size_t size) {
+    return size >= HUGE_PAGE && !runtime->allocator.allocate ? HUGE_PAGE : BG_LINE_BYTES;
+}
+
 void *bg_allocate_lines(const bg_runtime *runtime, size_t size, void **allocation) {
-    /* A host that brings its own allocator has its own policy on huge pages. */
-    bool huge = size >= HUGE_PAGE && !runtime->allocator.allocate;
-    size_t alignment = huge ? HUGE_PAGE : BG_LINE_BYTES;
+    size_t alignment = bg_alignment_for(runtime, size);
     uint8_t *memory = *allocation = bg_allocate(runtime, size + alignment - 1);
     if (!memory)
         return NULL;
     memory += -(uintptr_t)memory % alignment;
-    if (huge)
+    if (alignment == HUGE_PAGE)
         bg_os_use_huge_pages(memory, size);
     return memory;
 }

@@ -25,8 +25,7 @@ bg_status bg_plan_table(bg_filter *filter, bg_shape shape) {
     if (count == BG_MAX_TABLES)
         return bg_fail(BG_FULL, "the filter has reached the limit of %d tables", BG_MAX_TABLES);
 
-    bool list_is_full = (count & (count - 1)) == 0; /* it doubles */
-    if (list_is_full) {
+    if (count == filter->table_room) {
         bg_table *tables = bg_allocate(&filter->runtime, bg_max(1, 2 * count) * sizeof *tables);
         if (!tables)
             return BG_NO_MEMORY;
@@ -34,6 +33,7 @@ bg_status bg_plan_table(bg_filter *filter, bg_shape shape) {
             memcpy(tables, filter->tables, count * sizeof *tables);
         bg_release(&filter->runtime, filter->tables);
         filter->tables = tables;
+        filter->table_room = bg_max(1, 2 * count);
     }
     filter->tables[filter->table_count++] = (bg_table){.shape = shape};
     return BG_OK;
@@ -53,7 +53,8 @@ static bg_status own_table(const bg_filter *filter, bg_table *table) {
     bool may_be_changing = filter->runtime.concurrent && !filter->read_only;
     if (table->data && may_be_changing)
         for (size_t i = 0, size = table->shape.size; i < size; i++)
-            data[i] = __atomic_load_n(&table->data[i], __ATOMIC_RELAXED);
+            data[i] =
+                atomic_load_explicit((_Atomic uint8_t *)&table->data[i], memory_order_relaxed);
     else if (table->data)
         memcpy(data, table->data, table->shape.size);
     table->data = data;

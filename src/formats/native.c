@@ -1,4 +1,5 @@
 /* Our own file, as docs/format.md describes it: header, shapes, tables, checksums. */
+#include "core/memory.h"
 #include "formats/format.h"
 #include "keys/key_type.h"
 
@@ -7,7 +8,8 @@
 #define MAGIC                                                                                      \
     "\x89"                                                                                         \
     "BGF\r\n\x1a\n"
-enum { VERSION = 1, NAME_SIZE = 16, STRETCH = 1 << 20 };
+enum { VERSION = 1, NAME_SIZE = 16 };
+enum { MOST_VERIFIED_AT_ONCE = 4 * BG_STRETCH }; /* of a mapped file */
 enum { HOLDS = BG_BYTE_KEYS | BG_INTEGER_KEYS, WIDE = 4, SUBDOMAINS = 8 };
 
 typedef struct header {
@@ -47,8 +49,8 @@ static bool next_stretch(stretches *walk, bg_key *stretch) {
         const bg_table *table = &walk->filter->tables[walk->table];
         if (walk->offset < table->shape.size) {
             *stretch = (bg_key){table->data + walk->offset,
-                                bg_min(STRETCH, table->shape.size - walk->offset)};
-            walk->offset += STRETCH;
+                                bg_min(BG_STRETCH, table->shape.size - walk->offset)};
+            walk->offset += BG_STRETCH;
             walk->seed++;
             return true;
         }
@@ -174,13 +176,33 @@ static bg_status borrow_tables(bg_filter *filter, const bg_source *source, const
         memcpy(&shape, shapes + i * sizeof shape, sizeof shape);
         if (shape.size > BG_MAX_BYTES || shape.size % BG_LINE_BYTES != 0)
             return fail_damaged("a table has an impossible size");
-        checksum_bytes += bg_divide_up(shape.size, STRETCH) * sizeof checksum;
+        checksum_bytes += bg_divide_up(shape.size, BG_STRETCH) * sizeof checksum;
         if (source->size < *end + shape.size + checksum_bytes)
             return fail_cut(source, *end + shape.size + checksum_bytes);
         BG_TRY(bg_borrow_table(filter, shape, source->bytes + *end));
         *end += shape.size;
     }
     return source->size == *end + checksum_bytes ? BG_OK : fail_damaged("bytes follow its end");
+}
+
+static bool stretch_is_sound(const bg_filter *filter, uint64_t number, bg_key stretch) {
+    stretches walk = {.filter = filter, .seed = filter->checksums->seed + number + 1};
+    return stretch_checksum(&walk, stretch) == bg_load64(filter->checksums->stored + 8 * number);
+}
+
+/* Leaves the stretches to be verified as lookups reach them. `stored` are their checksums. */
+static bg_status defer_verifying(bg_filter *filter, const header *head, bg_key stored) {
+    size_t count = stored.size / sizeof(uint64_t);
+    bg_checksums *sums =
+        bg_allocate(&filter->runtime, sizeof *sums + count * sizeof *sums->verified);
+    if (!sums)
+        return BG_NO_MEMORY;
+    sums->is_sound = stretch_is_sound;
+    sums->seed = head->checksum;
+    sums->stored = stored.data;
+    sums->lookups_left = 2 * count;
+    filter->checksums = sums;
+    return BG_OK;
 }
 
 static bg_status read_file(bg_filter *filter, const bg_source *source) {
@@ -190,8 +212,14 @@ static bg_status read_file(bg_filter *filter, const bg_source *source) {
     BG_TRY(adopt_header(filter, source, &head));
     BG_TRY(borrow_tables(filter, source, &head, &offset));
 
+    bool verifies = !source->options->skip_verify;
+    if (verifies && filter->mapping.size > MOST_VERIFIED_AT_ONCE && filter->kind->verify_reads) {
+        BG_TRY(defer_verifying(filter, &head,
+                               (bg_key){source->bytes + offset, source->size - offset}));
+        verifies = false;
+    }
     stretches walk = {.filter = filter, .seed = head.checksum};
-    for (bg_key stretch; !source->options->skip_verify && next_stretch(&walk, &stretch);) {
+    for (bg_key stretch; verifies && next_stretch(&walk, &stretch);) {
         if (stretch_checksum(&walk, stretch) != bg_load64(source->bytes + offset))
             return fail_damaged("its data fails its checksum");
         offset += sizeof(uint64_t);

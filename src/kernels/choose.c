@@ -5,25 +5,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const bg_kernel bg_portable_kernel, bg_avx2_kernel, bg_avx512_kernel, bg_neon_kernel;
+extern const bg_kernel bg_portable_kernel, bg_avx2_kernel, bg_avx512_kernel, bg_neon_kernel,
+    bg_simd128_kernel;
+
+/* The kernels of this build, slowest first. A CPU that runs one runs those before it. */
+static const bg_kernel *const kernels[] = {
+    &bg_portable_kernel,
+#if defined(BG_X86_64)
+    &bg_avx2_kernel,
+    &bg_avx512_kernel,
+#elif defined(BG_ARM64)
+    &bg_neon_kernel,
+#elif defined(BG_SIMD128)
+    &bg_simd128_kernel,
+#endif
+};
+
+static size_t count_usable(void) {
+#ifdef BG_X86_64
+    static _Atomic size_t count;
+    if (count == 0)
+        count = 1U + bg_cpu_runs_avx2() + bg_cpu_runs_avx512();
+    return count;
+#else
+    return BG_LENGTH(kernels);
+#endif
+}
 
 /* The kernels that this CPU and system run, fastest first. */
 static const bg_kernel *kernel_at(size_t index) {
-    const bg_kernel *usable[3];
-    size_t count = 0;
-#if defined(__x86_64__)
-    __builtin_cpu_init();
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-    if (avx2 && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vpopcntdq"))
-        usable[count++] = &bg_avx512_kernel;
-    if (avx2)
-        usable[count++] = &bg_avx2_kernel;
-#elif defined(__aarch64__)
-    usable[count++] = &bg_neon_kernel;
-#endif
-    usable[count++] = &bg_portable_kernel;
-    return index < count ? usable[index] : NULL;
+    size_t count = count_usable();
+    return index < count ? kernels[count - 1 - index] : NULL;
 }
 
 const char *bg_kernel_name(size_t index) {

@@ -1,16 +1,10 @@
 /* The loops that hash keys and sum up tables. */
 #pragma once
 
-#include "core/bits.h"
 #include "kernels/kernel.h"
+#include "kernels/words.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-/* Eight bytes are their own digest, which is what makes an integer the same key as its bytes. */
-BG_INLINE uint64_t digest_of(const void *key, size_t size, uint64_t seed) {
-    return size == 8 ? bg_load64(key) : XXH3_64bits_withSeed(key, size, seed);
-}
+#include <bloomgate/detail/probe.h>
 
 /* XXH3 branches on the length at these bounds. On keys of mixed lengths those branches cost more
  * than the hashing, so a stage is first sorted into classes that each take one path. */
@@ -35,7 +29,7 @@ BG_INLINE void digest_class(digest_job *job, const uint8_t *members, size_t coun
         bg_prefetch(job->upcoming + BG_STAGE);
         if (key.size < least || key.size > most)
             bg_unreachable();
-        job->digests[members[i]] = digest_of(key.data, key.size, seed);
+        job->digests[members[i]] = bg_digest(key.data, key.size, seed);
     }
 }
 
@@ -56,9 +50,9 @@ BG_INLINE void digest_by_class(digest_job job, size_t count, uint64_t seed) {
 
     static const size_t ends[LENGTH_CLASSES + 1] = {0, 17, 33, 65, 97, LONGEST_SHORT + 1, SIZE_MAX};
     BG_UNROLL(6)
-    for (size_t class = 0; class < LENGTH_CLASSES; class ++)
-        digest_class(&job, members + class * FIELD * ROW, counts >> class * FIELD & FIELD_MASK,
-                     ends[class], ends[class + 1] - 1, seed);
+    for (size_t nth = 0; nth < LENGTH_CLASSES; nth++)
+        digest_class(&job, members + nth * FIELD * ROW, counts >> nth * FIELD & FIELD_MASK,
+                     ends[nth], ends[nth + 1] - 1, seed);
 }
 
 static BG_FLATTEN void digest_many(const bg_key *keys, size_t count, size_t following,
@@ -68,7 +62,7 @@ static BG_FLATTEN void digest_many(const bg_key *keys, size_t count, size_t foll
         bg_prefetch(keys[i].data);
     if (count < WORTH_SORTING)
         for (size_t i = 0; i < count; i++)
-            digests[i] = digest_of(keys[i].data, keys[i].size, seed);
+            digests[i] = bg_digest(keys[i].data, keys[i].size, seed);
     else if (seed == 0) /* the default, for which XXH3 has less to do */
         digest_by_class(job, count, 0);
     else
@@ -86,17 +80,18 @@ static void mix_many(const uint64_t *values, uint64_t offset, size_t count, uint
         mixed[i] = bg_mix(values[i] + offset);
 }
 
+static void short_mix_many(const uint64_t *values, uint64_t salt, size_t count, uint64_t *mixed) {
+    for (size_t i = 0; i < count; i++)
+        mixed[i] = bg_hash_digest(values[i], salt, BG_SPLIT);
+}
+
 static void reduce_many(const uint64_t *values, uint64_t first, uint64_t range, size_t count,
                         uint64_t *reduced) {
-    /* A narrow range takes two 64-bit products, which vector instructions can give. */
-    if (range <= UINT32_MAX)
-        for (size_t i = 0; i < count; i++)
-            reduced[i] =
-                first +
-                (((values[i] >> 32) * range + ((values[i] & UINT32_MAX) * range >> 32)) >> 32);
-    else
-        for (size_t i = 0; i < count; i++)
-            reduced[i] = first + bg_reduce(values[i], range);
+    size_t i = 0;
+    for (; range <= UINT32_MAX && i + WORDS_AT_ONCE <= count; i += WORDS_AT_ONCE)
+        store_words(reduced + i, first + reduce_words(load_words(values + i), (uint32_t)range));
+    for (; i < count; i++)
+        reduced[i] = first + bg_reduce(values[i], range);
 }
 
 static uint64_t checksum(const void *bytes, size_t size, uint64_t seed) {

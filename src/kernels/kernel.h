@@ -20,6 +20,9 @@ typedef struct bg_kernel {
     /* mixed[i] = bg_mix(values[i] + offset). The two arrays may be the same. */
     void (*mix_many)(const uint64_t *values, uint64_t offset, size_t count, uint64_t *mixed);
 
+    /* The same for `split-block`: mixed[i] = bg_short_mix(values[i] ^ salt). */
+    void (*short_mix_many)(const uint64_t *values, uint64_t salt, size_t count, uint64_t *mixed);
+
     /* reduced[i] = first + bg_reduce(values[i], range). The two arrays may be the same. */
     void (*reduce_many)(const uint64_t *values, uint64_t first, uint64_t range, size_t count,
                         uint64_t *reduced);
@@ -36,12 +39,3 @@ typedef struct bg_kernel {
 /* The kernel with this name, or for NULL that of $BLOOMGATE_KERNEL, or else the fastest. */
 bg_status bg_choose_kernel(const char *name, const bg_kernel **kernel);
 const bg_kernel *bg_fastest_kernel(void);
-
-/* add_key and test_key, for direct loops that do not hash for themselves. */
-static inline bg_status bg_add_by_digest(const bg_direct *direct, const void *key, size_t size) {
-    return direct->loops->add_digest(direct, direct->kernel->digest(key, size, direct->seed));
-}
-
-static inline bool bg_test_by_digest(const bg_direct *direct, const void *key, size_t size) {
-    return direct->loops->test_digest(direct, direct->kernel->digest(key, size, direct->seed));
-}

@@ -9,8 +9,9 @@
 
 #define BG_KERNEL(kernel_name)                                                                     \
     {                                                                                              \
-        .name = (kernel_name), .digest = digest_of, .digest_many = digest_many,                    \
-        .digest_high_many = digest_high_many, .mix_many = mix_many, .reduce_many = reduce_many,    \
-        .count_bits = count_bits, .checksum = checksum, .blocks = &block_loops,                    \
-        .counting = &counting_loops, .cuckoo = &cuckoo_loops, .ribbon = &ribbon_loops              \
+        .name = (kernel_name), .digest = bg_digest, .digest_many = digest_many,                    \
+        .digest_high_many = digest_high_many, .mix_many = mix_many,                                \
+        .short_mix_many = short_mix_many, .reduce_many = reduce_many, .count_bits = count_bits,    \
+        .checksum = checksum, .blocks = &block_loops, .counting = &counting_loops,                 \
+        .cuckoo = &cuckoo_loops, .ribbon = &ribbon_loops                                           \
     }

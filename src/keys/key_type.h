@@ -27,5 +27,10 @@ struct bg_key_type {
 extern const bg_key_type bg_bytes_keys, bg_text_keys, bg_int32_keys, bg_int64_keys, bg_hex_keys,
     bg_utf16_keys, bg_domain_keys, bg_url_keys, bg_sha1_keys, bg_ntlm_keys;
 
+/* Two filters can cover one name by different entries, and their intersection would lose it. */
+static inline bool bg_can_intersect_keys(const bg_filter *filter) {
+    return filter->key_type->lookup_keys <= 1;
+}
+
 /* The type with this name, or `bytes` for NULL. Refuses one that this build leaves out. */
 bg_status bg_find_key_type(const char *name, const bg_key_type **type);

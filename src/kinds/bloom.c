@@ -1,45 +1,79 @@
-/* `bloom`, the default: one table of blocks. */
+/* `bloom`, the default, and `split-block`: one table of blocks each. */
 #include "kinds/bitwise.h"
-#include "kinds/blocks.h"
+#include "kinds/blocks/blocks.h"
 
-static bg_status plan(bg_filter *filter, const bg_options *options) {
-    (void)options;
-    bg_shape shape;
-    BG_TRY(bg_blocks_plan(filter, filter->capacity, bg_key_rate(filter), &shape));
-    return bg_plan_table(filter, shape);
-}
-
-static bool is_valid(const bg_filter *filter) {
-    return filter->table_count == 1 && bg_blocks_is_valid(&filter->tables[0].shape);
-}
+static bg_blocks blocks_of(const bg_filter *filter) { return filter->kind->blocks(filter->tables); }
 
 static double rate_at(const bg_filter *filter, double keys) {
-    return bg_blocks_rate_at(filter, &filter->tables[0].shape, keys);
+    return bg_blocks_rate_at(filter, blocks_of(filter), keys);
 }
 
 static bg_stats measure(const bg_filter *filter) {
-    return bg_blocks_measure(filter, filter->tables);
+    return bg_blocks_measure(filter, filter->tables, blocks_of(filter));
 }
 
 static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
-    bg_blocks_add(filter, filter->tables, keys, seen);
+    bg_blocks_add(filter, blocks_of(filter), keys, seen);
     return BG_OK;
 }
 
 static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
-    bg_blocks_may_contain(filter, filter->tables, keys, answers);
+    bg_blocks_may_contain(filter, blocks_of(filter), keys, answers);
 }
 
-const bg_kind bg_bloom_kind = {
-    .name = "bloom",
-    .guards_itself = true,
-    .plan = plan,
-    .is_valid = is_valid,
-    .rate_at = rate_at,
-    .measure = measure,
-    .add = add,
-    .may_contain = may_contain,
-    .unite = bg_unite_bits,
-    .intersect = bg_intersect_bits,
-    .blocks = bg_blocks_of,
-};
+static bool verify_reads(const bg_filter *filter, uint64_t low, uint64_t high) {
+    return bg_verify_blocks(filter, blocks_of(filter), low, high);
+}
+
+#define PLAIN_BLOCKS                                                                               \
+    .abilities = BG_CAN_ADD | BG_CAN_UNION | BG_CAN_INTERSECT, .plain_blocks = true,               \
+    .lock_free = true, .rate_at = rate_at, .measure = measure, .add = add,                         \
+    .may_contain = may_contain, .unite = bg_unite_bits, .intersect = bg_intersect_bits,            \
+    .verify_reads = verify_reads
+
+/* ---- bloom ---- */
+
+static bg_status plan_lines(bg_filter *filter, const bg_options *options) {
+    (void)options;
+    bg_shape shape;
+    BG_TRY(bg_lines_plan(filter, filter->capacity, bg_key_rate(filter), &shape));
+    return bg_plan_table(filter, shape);
+}
+
+static bool lines_are_valid(const bg_filter *filter) {
+    return filter->table_count == 1 && bg_lines_are_valid(&filter->tables->shape);
+}
+
+static bg_blocks lines_of(const bg_table *table) { return bg_lines_of(table); }
+
+const bg_kind bg_bloom_kind = {.name = "bloom",
+                               .plan = plan_lines,
+                               .is_valid = lines_are_valid,
+                               .blocks = lines_of,
+                               PLAIN_BLOCKS};
+
+/* ---- split-block ---- */
+
+static bg_status plan_split(bg_filter *filter, const bg_options *options) {
+    (void)options;
+    bg_shape shape;
+    BG_TRY(bg_split_plan(filter, filter->capacity, bg_key_rate(filter), &shape));
+    return bg_plan_table(filter, shape);
+}
+
+static bool split_is_valid(const bg_filter *filter) {
+    const bg_shape *shape = &filter->tables->shape;
+    return filter->table_count == 1 && shape->size > 0 && shape->probes == 8 &&
+           shape->cell_bits == 8 * BG_SPLIT_BYTES && shape->cells == shape->size / BG_SPLIT_BYTES;
+}
+
+static bg_blocks split_blocks_of(const bg_table *table) {
+    return (bg_blocks){table->data, table->shape.cells, BG_SPLIT, 1};
+}
+
+const bg_kind bg_split_block_kind = {.name = "split-block",
+                                     .hashing = BG_SHORT_MIXED,
+                                     .plan = plan_split,
+                                     .is_valid = split_is_valid,
+                                     .blocks = split_blocks_of,
+                                     PLAIN_BLOCKS};

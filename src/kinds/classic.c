@@ -10,12 +10,25 @@ extern const bg_kind bg_partitioned_kind;
 
 static bool is_partitioned(const bg_filter *filter) { return filter->kind == &bg_partitioned_kind; }
 
+/* Probe i picks one of `range` bits, from bit i * step on. */
+typedef struct spans {
+    uint64_t range, step;
+} spans;
+
+BG_INLINE spans spans_of(const bg_shape *shape, bool partitioned) {
+    uint64_t range = partitioned ? shape->cells / shape->probes : shape->cells;
+    return (spans){range, partitioned ? range : 0};
+}
+
 static void locate(const bg_filter *filter, const bg_shape *shape, unsigned probe, uint64_t *low,
                    uint64_t *high, size_t count, uint64_t *bits) {
-    uint64_t range = is_partitioned(filter) ? shape->cells / shape->probes : shape->cells;
-    uint64_t first = is_partitioned(filter) ? probe * range : 0;
+    spans in = spans_of(shape, is_partitioned(filter));
     const uint64_t *values = bg_draw_many(filter, (bg_hashes){low, high, count}, probe, bits);
-    filter->runtime.kernel->reduce_many(values, first, range, count, bits);
+    filter->runtime.kernel->reduce_many(values, probe * in.step, in.range, count, bits);
+}
+
+BG_INLINE uint64_t bit_of(spans in, uint64_t low, uint64_t high, uint64_t probe) {
+    return probe * in.step + bg_reduce(bg_draw(low, high, probe), in.range);
 }
 
 static double shape_rate(const bg_filter *filter, const bg_shape *shape, double keys) {
@@ -126,11 +139,56 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
     bg_flat_may_contain(filter, filter->tables, locate, keys, answers);
 }
 
+BG_INLINE bool are_set(const uint8_t *data, spans in, uint64_t hash, uint64_t first, uint64_t end) {
+    uint64_t all = 1;
+    BG_UNROLL(4)
+    for (uint64_t probe = first; probe < end; probe++) {
+        uint64_t bit = bit_of(in, hash, hash, probe);
+        all &= bg_load64(data + bit / 64 * 8) >> bit % 64;
+    }
+    return all;
+}
+
+/* A branch on an answer is often mispredicted. It pays only where it saves many probes. */
+BG_INLINE bool look_up(const bg_filter *filter, uint64_t digest, bool partitioned) {
+    enum { FIRST_PROBES = 4 };
+    const bg_table *table = filter->tables;
+    spans in = spans_of(&table->shape, partitioned);
+    uint64_t hash = bg_mix(digest + filter->state.salt), probes = table->shape.probes;
+    if (probes <= 2 * FIRST_PROBES)
+        return are_set(table->data, in, hash, 0, probes);
+    return are_set(table->data, in, hash, 0, FIRST_PROBES) &&
+           are_set(table->data, in, hash, FIRST_PROBES, probes);
+}
+
+static bool look_up_classic(const bg_filter *filter, uint64_t digest) {
+    return look_up(filter, digest, false);
+}
+
+static bool look_up_partitioned(const bg_filter *filter, uint64_t digest) {
+    return look_up(filter, digest, true);
+}
+
+static bg_digest_lookup *single_lookup(const bg_filter *filter) {
+    return is_partitioned(filter) ? look_up_partitioned : look_up_classic;
+}
+
+static bool verify_reads(const bg_filter *filter, uint64_t low, uint64_t high) {
+    const bg_table *table = filter->tables;
+    spans in = spans_of(&table->shape, is_partitioned(filter));
+    bool sound = true;
+    for (uint64_t probe = 0; sound && probe < table->shape.probes; probe++)
+        sound = bg_verify_bytes(filter, table->data + bit_of(in, low, high, probe) / 8, 1);
+    return sound;
+}
+
 #define TEXTBOOK_KIND(kind_name)                                                                   \
     {                                                                                              \
-        .name = (kind_name), .takes = BG_TAKES_BITS, .guards_itself = true, .plan = plan,          \
-        .is_valid = is_valid, .rate_at = rate_at, .measure = measure, .add = add,                  \
+        .name = (kind_name), .takes = BG_TAKES_BITS,                                               \
+        .abilities = BG_CAN_ADD | BG_CAN_UNION | BG_CAN_INTERSECT, .lock_free = true,              \
+        .plan = plan, .is_valid = is_valid, .rate_at = rate_at, .measure = measure, .add = add,    \
         .may_contain = may_contain, .unite = bg_unite_bits, .intersect = bg_intersect_bits,        \
+        .single_lookup = single_lookup, .verify_reads = verify_reads,                              \
     }
 
 const bg_kind bg_classic_kind = TEXTBOOK_KIND("classic");

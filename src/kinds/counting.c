@@ -1,7 +1,7 @@
 /* `counting`: equal slices of cache lines. In each slice a key picks one line, and eight 4-bit
  * counters in it. A counter that reaches 15 has lost count, so it stays there. */
 #include "kernels/counting/counting.h"
-#include "kinds/counters.h"
+#include "kinds/blocks/blocks.h"
 #include "kinds/model.h"
 
 #include <math.h>
@@ -11,7 +11,8 @@ enum { LANE_COUNTERS = 16, LINE_COUNTERS = 128, MAX_SLICES = 16 };
 static uint64_t slices_of(const bg_shape *shape) { return shape->probes / BG_COUNTER_LANES; }
 
 static uint64_t slice_lines(const bg_shape *shape) {
-    return shape->size / BG_LINE_BYTES / slices_of(shape);
+    uint64_t lines = shape->size / BG_LINE_BYTES; /* a division is slow, and mostly by 1 */
+    return slices_of(shape) == 1 ? lines : lines / slices_of(shape);
 }
 
 static bg_shape shape_of(uint64_t lines, uint64_t slices, uint64_t capacity) {
@@ -123,16 +124,22 @@ static const bg_counting_loops *loops(const bg_filter *filter) {
     return filter->runtime.kernel->counting;
 }
 
+static bg_blocks lines_of(const bg_table *table) {
+    const bg_shape *shape = &table->shape;
+    return (bg_blocks){table->data, slice_lines(shape), BG_COUNTER_LANES,
+                       (unsigned)slices_of(shape)};
+}
+
 /* Runs a loop over one slice, which meanwhile prefetches for the next stage. */
 static size_t visit_slice(const bg_filter *filter, bg_counter_loop *loop, uint64_t slice,
                           bg_hashes keys, uint32_t *counters) {
     const bg_table *table = filter->tables;
-    uint64_t lines = slice_lines(&table->shape), drawn[BG_STAGE], drawn_next[BG_STAGE];
-    bg_visit visit = {table->data + slice * lines * BG_LINE_BYTES, lines, BG_COUNTER_LANES,
+    uint64_t drawn[BG_STAGE], drawn_next[BG_STAGE];
+    bg_visit visit = {bg_slice(lines_of(table), (unsigned)slice),
                       bg_draw_many(filter, keys, slice, drawn), keys.count};
     if (bg_is_cold(table->shape.size)) {
         for (size_t i = 0; !keys.was_next && i < keys.count; i++)
-            bg_prefetch(visit.slice + bg_reduce(visit.values[i], lines) * BG_LINE_BYTES);
+            bg_prefetch(bg_block_of(visit.slice, visit.values[i]));
         if (keys.next) {
             visit.upcoming = bg_draw_many(filter, *keys.next, slice, drawn_next);
             visit.upcoming_count = keys.next->count;
@@ -154,6 +161,14 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
         visit_slice(filter, loops(filter)->read, slice, keys, counters);
         rule_out(counters, keys.count, answers);
     }
+}
+
+static bg_digest_lookup *single_lookup(const bg_filter *filter) {
+    return slices_of(&filter->tables->shape) == 1 ? loops(filter)->look_up_one : NULL;
+}
+
+static bool verify_reads(const bg_filter *filter, uint64_t low, uint64_t high) {
+    return bg_verify_blocks(filter, lines_of(filter->tables), low, high);
 }
 
 static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
@@ -221,6 +236,7 @@ static bg_status unite(bg_filter *filter, const bg_filter *other) {
 
 const bg_kind bg_counting_kind = {
     .name = "counting",
+    .abilities = BG_CAN_ADD | BG_CAN_REMOVE | BG_CAN_COUNT | BG_CAN_UNION,
     .keeps_repeats = true,
     .plan = plan,
     .is_valid = is_valid,
@@ -232,4 +248,6 @@ const bg_kind bg_counting_kind = {
     .remove = remove_keys,
     .count = count,
     .unite = unite,
+    .single_lookup = single_lookup,
+    .verify_reads = verify_reads,
 };

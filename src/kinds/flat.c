@@ -19,15 +19,16 @@ static void start_walk(walk *state, bg_hashes keys) {
 
 /* Bytes are read atomically, which costs nothing, so that lookups may run beside adds. */
 static bool is_set(const uint8_t *data, uint64_t bit) {
-    return __atomic_load_n(&data[bit / 8], __ATOMIC_ACQUIRE) >> bit % 8 & 1;
+    return atomic_load_explicit((const _Atomic uint8_t *)&data[bit / 8], memory_order_acquire) >>
+               bit % 8 &
+           1;
 }
 
 /* Returns whether the bit was set before. */
 BG_INLINE bool set_bit(uint8_t *data, uint64_t bit, bool atomic) {
     uint8_t mask = (uint8_t)(1U << bit % 8);
     if (atomic)
-        return is_set(data, bit) ||
-               __atomic_fetch_or(&data[bit / 8], mask, __ATOMIC_ACQ_REL) & mask;
+        return is_set(data, bit) || atomic_fetch_or((_Atomic uint8_t *)&data[bit / 8], mask) & mask;
     uint8_t before = data[bit / 8];
     data[bit / 8] = before | mask;
     return before & mask;

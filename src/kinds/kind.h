@@ -1,7 +1,7 @@
 /* What a kind supplies. Kinds see hashes and tables, and know nothing of keys or files. */
 #pragma once
 
-#include "core/filter.h"
+#include "core/checksums.h"
 #include "kernels/kernel.h"
 
 /* At most BG_STAGE hashed keys. `low` is uniform. `high` equals `low` unless the filter is wide, so
@@ -11,7 +11,7 @@ typedef struct bg_hashes {
     size_t count;
     const struct bg_hashes *next; /* the stage that follows, if known, for prefetching */
     bool was_next;                /* whether this stage was the `next` of the one before */
-    const bg_key *unhashed;       /* in place of the hashes, for a kind that `rehashes` */
+    const bg_key *unhashed;       /* in place of the hashes, for BG_UNHASHED */
 } bg_hashes;
 
 /* The distinct keys of a filter that is built at once, split by the top 8 bits of `low`. */
@@ -28,15 +28,31 @@ typedef struct bg_key_set {
 /* The options, beyond a capacity and a rate, that a kind reads. Any other is refused. */
 enum { BG_TAKES_BITS = 1, BG_TAKES_GROWTH = 2, BG_TAKES_SECONDS = 4, BG_TAKES_SKETCH = 8 };
 
-/* An operation left NULL is refused, naming a kind that has it. One that fails at a key returns
- * bg_fail_at(bg_fail(...), index), with the keys before it done and nothing lost. */
+/* How a prepared key reaches a kind. */
+typedef enum bg_hashing {
+    BG_MIXED,       /* as our digest, through bg_mix */
+    BG_SHORT_MIXED, /* as our digest, through bg_short_mix */
+    BG_OWN_HASH,    /* as another system's 128-bit `hash`, untouched */
+    BG_UNHASHED     /* as its bytes */
+} bg_hashing;
+
+/* A kind states its traits, and fills in the operations that they call for. Callers go by the
+ * traits, and refuse the rest, naming a kind that has them. An operation that fails at a key
+ * returns bg_fail_at(bg_fail(...), index), with the keys before it done and nothing lost. */
 struct bg_kind {
     const char *name;
     unsigned takes;
     uint64_t default_capacity; /* 0 if the user must give a size */
-    bool keeps_repeats;        /* each occurrence counts against the capacity */
-    bool rehashes;      /* another system's, which hashes a key's bytes afresh for each row */
-    bool guards_itself; /* it looks after `concurrent` itself; other kinds get a lock */
+    unsigned abilities; /* BG_CAN_ADD, REMOVE, COUNT, UNION and INTERSECT; `describe` adds others */
+    bg_hashing hashing;
+    bool adds_counts;   /* it has `increase` */
+    bool sums;          /* it has `weighted_sum` */
+    bool built_at_once; /* it has `build`, and takes no key after that */
+    bool loaded_only;   /* it has no `plan`: only another system makes it */
+    bool plain_blocks; /* it is just the table that `blocks` gives, so keys may go straight there */
+    bool lock_free;    /* threads may add at once; other kinds get a lock for `concurrent` */
+    bool keeps_repeats; /* each occurrence counts against the capacity */
+    bool knows_load;    /* `measure` is exact about the capacity */
 
     /* Plans the tables for filter->capacity and bg_key_rate(filter), allocating no data. More keys
      * or a lower rate never take fewer bytes. A kind sized by options of its own sets
@@ -78,13 +94,18 @@ struct bg_kind {
      * capacity is the number of keys, or 1 if there are none. */
     bg_status (*build)(bg_filter *filter, const bg_key_set *keys);
 
-    /* Optional. For a kind whose add and may_contain are just these blocks, which lets single keys
-     * and big batches take faster ways to them. */
     bg_blocks (*blocks)(const bg_table *table);
 
-    /* Only for another system's filter: its hash of prepared keys, which reaches the operations
-     * above untouched, and the bytes that it hashes for an integer of `width` 4 or 8 (if NULL,
-     * `width` little-endian bytes). */
+    /* Optional. The fastest lookup of one key, in a finished filter that is not wide. It must stay
+     * right as the filter changes. NULL, or a NULL result, means `may_contain`. */
+    bg_digest_lookup *(*single_lookup)(const bg_filter *filter);
+
+    /* Optional. Calls bg_verify_bytes for all that a lookup of this key reads, and returns whether
+     * it is sound. A mapped file of a kind without this is verified whole when it is opened. */
+    bool (*verify_reads)(const bg_filter *filter, uint64_t low, uint64_t high);
+
+    /* For BG_OWN_HASH: the hash of prepared keys, and the bytes that stand for an integer of
+     * `width` 4 or 8 (if NULL, `width` little-endian bytes). */
     void (*hash)(const bg_filter *filter, const bg_key *keys, size_t count, uint64_t *low,
                  uint64_t *high);
     size_t (*integer_bytes)(uint64_t value, size_t width, uint8_t bytes[8]);
@@ -105,15 +126,11 @@ const bg_kind *bg_find_kind(const char *name);
 
 /* BG_UNSUPPORTED unless the filter has this ability, naming the kinds that do. */
 bg_status bg_require(const bg_filter *filter, bg_ability ability);
-unsigned bg_abilities(const bg_kind *kind);
 
 /* Whether other threads may be changing the tables during a call. */
 static inline bool bg_is_shared(const bg_filter *filter) {
     return filter->runtime.concurrent && !filter->lock;
 }
-
-/* Whether a table of this size outgrows a core's own cache. Below that, prefetching costs time. */
-static inline bool bg_is_cold(uint64_t size) { return size > (768 << 10); }
 
 /* Each key's nth bg_draw, in `scratch` unless the keys already hold it. */
 static inline const uint64_t *bg_draw_many(const bg_filter *filter, bg_hashes keys, uint64_t nth,

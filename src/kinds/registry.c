@@ -4,11 +4,13 @@
 #include <stdio.h>
 
 extern const bg_kind bg_bloom_kind, bg_classic_kind, bg_partitioned_kind, bg_scalable_kind,
-    bg_counting_kind, bg_cuckoo_kind, bg_window_kind, bg_static_kind, bg_count_min_kind;
+    bg_counting_kind, bg_cuckoo_kind, bg_window_kind, bg_static_kind, bg_count_min_kind,
+    bg_split_block_kind;
 
 static const bg_kind *const kinds[] = {
-    &bg_bloom_kind,  &bg_classic_kind, &bg_partitioned_kind, &bg_scalable_kind,  &bg_counting_kind,
-    &bg_cuckoo_kind, &bg_window_kind,  &bg_static_kind,      &bg_count_min_kind,
+    &bg_bloom_kind,     &bg_classic_kind,     &bg_partitioned_kind, &bg_scalable_kind,
+    &bg_counting_kind,  &bg_cuckoo_kind,      &bg_window_kind,      &bg_static_kind,
+    &bg_count_min_kind, &bg_split_block_kind,
 };
 
 const bg_kind *bg_kind_at(size_t index) { return index < BG_LENGTH(kinds) ? kinds[index] : NULL; }
@@ -23,12 +25,6 @@ const bg_kind *bg_find_kind(const char *name) {
     for (size_t i = 0; (kind = bg_kind_at(i)) && strcmp(kind->name, name) != 0; i++)
         ;
     return kind;
-}
-
-unsigned bg_abilities(const bg_kind *kind) {
-    return (kind->add ? BG_CAN_ADD : 0) | (kind->remove ? BG_CAN_REMOVE : 0) |
-           (kind->count ? BG_CAN_COUNT : 0) | (kind->unite ? BG_CAN_UNION : 0) |
-           (kind->intersect ? BG_CAN_INTERSECT : 0);
 }
 
 static const char *verb_for(bg_ability ability) {
@@ -47,12 +43,12 @@ static const char *verb_for(bg_ability ability) {
 }
 
 bg_status bg_require(const bg_filter *filter, bg_ability ability) {
-    if (bg_abilities(filter->kind) & ability)
+    if (filter->kind->abilities & ability)
         return BG_OK;
     char able[160] = "";
     size_t length = 0;
     for (size_t i = 0; bg_kind_at(i) && length < sizeof able; i++)
-        if (bg_abilities(bg_kind_at(i)) & ability)
+        if (bg_kind_at(i)->abilities & ability)
             length += (size_t)snprintf(able + length, sizeof able - length, "%s%s",
                                        length ? ", " : "", bg_kind_name(i));
     return bg_fail(BG_UNSUPPORTED, "a %s filter cannot %s; these kinds can: %s", filter->kind->name,

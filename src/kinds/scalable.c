@@ -2,7 +2,7 @@
  * larger one with a lower rate follows. The layers' rates add up to less than the filter's. */
 #include "core/memory.h"
 #include "kinds/bitwise.h"
-#include "kinds/layers.h"
+#include "kinds/blocks/layers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,7 +34,7 @@ static uint64_t uncounted(uint64_t capacity, double rate) {
 static bg_status plan_layer(const bg_filter *filter, size_t index, uint64_t capacity,
                             bg_shape *shape) {
     double rate = layer_rate(filter, index);
-    BG_TRY(bg_blocks_plan(filter, capacity + uncounted(capacity, rate), rate, shape));
+    BG_TRY(bg_lines_plan(filter, capacity + uncounted(capacity, rate), rate, shape));
     shape->capacity = capacity;
     return BG_OK;
 }
@@ -60,7 +60,7 @@ static bool is_valid(const bg_filter *filter) {
     uint64_t capacity = filter->capacity;
     for (size_t i = 0; i < filter->table_count; i++) {
         const bg_shape *shape = &filter->tables[i].shape;
-        if (!bg_blocks_is_valid(shape) || shape->capacity != capacity || capacity == 0 ||
+        if (!bg_lines_are_valid(shape) || shape->capacity != capacity || capacity == 0 ||
             capacity > shape->size * 8 || shape->total > shape->size * 8)
             return false;
         capacity = next_capacity(filter, capacity);
@@ -75,7 +75,7 @@ static double rate_at(const bg_filter *filter, double keys) {
     for (size_t i = 0; i < BG_MAX_TABLES && keys > 0; i++) {
         double held = fmin(keys, (double)capacity);
         double own = i < filter->table_count
-                         ? bg_blocks_rate_at(filter, &filter->tables[i].shape, held)
+                         ? bg_blocks_rate_at(filter, bg_lines_of(&filter->tables[i]), held)
                          : layer_rate(filter, i);
         rate = bg_either_rate(rate, own);
         keys -= held;
@@ -130,11 +130,8 @@ static void drop_first(unclaimed *rest, size_t count) {
 static void drop_present(const bg_filter *filter, const bg_table *layer, unclaimed *rest) {
     bool present[BG_STAGE];
     size_t count = rest->count;
-    bg_blocks_may_contain(filter, layer, (bg_hashes){rest->low, rest->high, count}, present);
-    if (count == 1) {
-        rest->count = !present[0];
-        return;
-    }
+    bg_blocks_may_contain(filter, bg_lines_of(layer), (bg_hashes){rest->low, rest->high, count},
+                          present);
     const bool *first = memchr(present, true, count);
     if (!first)
         return;
@@ -148,13 +145,16 @@ static void drop_present(const bg_filter *filter, const bg_table *layer, unclaim
 
 /* Newest first, since the largest layer holds the most keys. */
 static void drop_present_in_first(const bg_filter *filter, size_t layers, unclaimed *rest) {
-    while (layers > 0 && rest->count > 0)
+    while (layers > 0 && rest->count > 1)
         drop_present(filter, &filter->tables[--layers], rest);
+    if (rest->count == 1)
+        rest->count = !filter->runtime.kernel->blocks->any_layer_has(filter->tables, layers,
+                                                                     *rest->low, *rest->high);
 }
 
 static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
     if (filter->table_count == 1) {
-        bg_blocks_may_contain(filter, filter->tables, keys, answers);
+        bg_blocks_may_contain(filter, bg_lines_of(filter->tables), keys, answers);
         return;
     }
     unclaimed rest;
@@ -163,6 +163,10 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
     memset(answers, true, keys.count);
     for (size_t i = 0; i < rest.count; i++)
         answers[rest.place[i]] = false;
+}
+
+static bg_digest_lookup *single_lookup(const bg_filter *filter) {
+    return filter->runtime.kernel->blocks->look_up_layers;
 }
 
 static bg_table *last_layer(const bg_filter *filter) {
@@ -187,7 +191,7 @@ static bg_status grow(bg_filter *filter) {
 /* Adds keys that fit in the last layer, and counts those that are new to it. */
 static void fill_last_layer(bg_filter *filter, bg_hashes keys, bool *seen) {
     bg_table *layer = last_layer(filter);
-    bg_blocks_add(filter, layer, keys, seen);
+    bg_blocks_add(filter, bg_lines_of(layer), keys, seen);
     unsigned repeats = 0;
     for (size_t i = 0; i < keys.count; i++)
         repeats += seen[i];
@@ -238,7 +242,7 @@ static bg_status measure_union(const bg_filter *filter, const bg_filter *other, 
     bg_unite_table(&both, other->tables);
 
     both.shape.capacity += uncounted(both.shape.capacity, layer_rate(filter, 0));
-    *stats = bg_blocks_measure(filter, &both);
+    *stats = bg_blocks_measure(filter, &both, bg_lines_of(&both));
     bg_release(&filter->runtime, both.allocation);
     return BG_OK;
 }
@@ -256,8 +260,7 @@ static bg_status unite(bg_filter *filter, const bg_filter *other) {
                        " keys, and would lose their rate; build them with a larger capacity",
                        shape->capacity);
 
-    /* The filters may share keys, so the bits say how many there are, within what the counts allow.
-     */
+    /* The filters may share keys, so estimate from the bits, between the two counts' bounds. */
     uint64_t theirs = other->tables->shape.total;
     uint64_t most = bg_min(shape->total + theirs, shape->size * 8);
     uint64_t estimate = (uint64_t)fmin(round(both.estimated_keys), (double)most);
@@ -271,6 +274,7 @@ const bg_kind bg_scalable_kind = {
     .name = "scalable",
     .takes = BG_TAKES_GROWTH,
     .default_capacity = DEFAULT_CAPACITY,
+    .abilities = BG_CAN_ADD | BG_CAN_UNION,
     .plan = plan,
     .is_valid = is_valid,
     .rate_at = rate_at,
@@ -281,4 +285,6 @@ const bg_kind bg_scalable_kind = {
     .may_contain = may_contain,
     .unite = unite,
     .clear = clear,
+    .single_lookup = single_lookup,
+    .verify_reads = bg_verify_layers,
 };

@@ -1,7 +1,7 @@
 /* `window`: two generations of `bloom` tables. Time is cut into periods, of N adds or T seconds.
  * Period p writes to table p % 2, which it empties first, and lookups read this period's table and
  * the last's. So a key lasts for at least one period and at most two. */
-#include "kinds/layers.h"
+#include "kinds/blocks/layers.h"
 
 #include <math.h>
 
@@ -50,7 +50,7 @@ static bg_status plan(bg_filter *filter, const bg_options *options) {
     filter->extra[MILLISECONDS] = (uint64_t)ceil(seconds * 1000 * (1 - 1e-15));
 
     bg_shape shape;
-    BG_TRY(bg_blocks_plan(filter, filter->capacity, generation_rate(filter, 0), &shape));
+    BG_TRY(bg_lines_plan(filter, filter->capacity, generation_rate(filter, 0), &shape));
     for (size_t i = 0; i < GENERATIONS; i++)
         BG_TRY(bg_plan_table(filter, shape));
     return BG_OK;
@@ -61,7 +61,7 @@ static bool is_valid(const bg_filter *filter) {
         return false;
     for (size_t i = 0; i < GENERATIONS; i++) {
         const bg_shape *shape = &filter->tables[i].shape;
-        if (!bg_blocks_is_valid(shape) || shape->capacity != filter->capacity)
+        if (!bg_lines_are_valid(shape) || shape->capacity != filter->capacity)
             return false;
     }
     return is_timed(filter) ||
@@ -73,8 +73,8 @@ static double rate_at(const bg_filter *filter, double keys) {
     double capacity = (double)filter->capacity;
     double older = is_timed(filter) ? keys : fmin(keys, capacity);
     double newer = is_timed(filter) ? keys : fmin(keys - older, capacity);
-    return bg_either_rate(bg_blocks_rate_at(filter, &filter->tables->shape, older),
-                          bg_blocks_rate_at(filter, &filter->tables->shape, newer));
+    return bg_either_rate(bg_blocks_rate_at(filter, bg_lines_of(filter->tables), older),
+                          bg_blocks_rate_at(filter, bg_lines_of(filter->tables), newer));
 }
 
 static bg_stats measure(const bg_filter *filter) {
@@ -95,7 +95,7 @@ static void describe(const bg_filter *filter, bg_info *info) {
 static void also_try(const bg_filter *filter, const bg_table *table, bg_hashes keys,
                      bool *answers) {
     bool present[BG_STAGE];
-    bg_blocks_may_contain(filter, table, keys, present);
+    bg_blocks_may_contain(filter, bg_lines_of(table), keys, present);
     for (size_t i = 0; i < keys.count; i++)
         answers[i] |= present[i];
 }
@@ -105,6 +105,20 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
     memset(answers, false, keys.count);
     for (size_t i = 0; i < tables.count; i++)
         also_try(filter, &tables.first[i], keys, answers);
+}
+
+static bool look_up_live(const bg_filter *filter, uint64_t digest) {
+    live_tables tables = live(filter);
+    uint64_t hash = bg_mix(digest + filter->state.salt);
+    return filter->runtime.kernel->blocks->any_layer_has(tables.first, tables.count, hash, hash);
+}
+
+static bg_digest_lookup *single_lookup(const bg_filter *filter) {
+    const bg_shape *first = &filter->tables[0].shape, *second = &filter->tables[1].shape;
+    bool alike = first->size == second->size && first->cells == second->cells &&
+                 first->probes == second->probes;
+    return alike && !is_timed(filter) ? filter->runtime.kernel->blocks->look_up_two_alike
+                                      : look_up_live;
 }
 
 static void advance(bg_filter *filter, uint64_t periods) {
@@ -119,7 +133,7 @@ static void advance(bg_filter *filter, uint64_t periods) {
 
 static void add_in_period(bg_filter *filter, bg_hashes keys, bool *seen) {
     bg_table *current = generation(filter, filter->extra[PERIOD]);
-    bg_blocks_add(filter, current, keys, seen);
+    bg_blocks_add(filter, bg_lines_of(current), keys, seen);
     current->shape.total += keys.count;
     if (seen)
         also_try(filter, generation(filter, filter->extra[PERIOD] - 1), keys, seen);
@@ -154,6 +168,7 @@ static void clear(bg_filter *filter) { filter->extra[PERIOD] = 0; }
 const bg_kind bg_window_kind = {
     .name = "window",
     .takes = BG_TAKES_SECONDS,
+    .abilities = BG_CAN_ADD,
     .keeps_repeats = true,
     .plan = plan,
     .is_valid = is_valid,
@@ -164,4 +179,6 @@ const bg_kind bg_window_kind = {
     .add = add,
     .may_contain = may_contain,
     .clear = clear,
+    .single_lookup = single_lookup,
+    .verify_reads = bg_verify_layers,
 };

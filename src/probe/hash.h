@@ -4,24 +4,32 @@
  * The digest is then mixed with the seed, so even a caller's weak hashes spread evenly. */
 #pragma once
 
-#include "kinds/kind.h"
+#include "probe/job.h"
 
 typedef struct bg_stage {
-    _Alignas(BG_LINE_BYTES) uint64_t low[BG_STAGE];
-    uint64_t high[BG_STAGE];
+    union {
+        struct {
+            _Alignas(BG_LINE_BYTES) uint64_t low[BG_STAGE];
+            uint64_t high[BG_STAGE];
+        };
+        bg_key unhashed[BG_STAGE];
+    };
     bg_hashes hashes;
 } bg_stage;
 
 static inline uint64_t bg_salt(uint64_t seed) { return bg_mix(seed + BG_GOLDEN); }
 
+/* `count` keys of a batch of bytes, from `start` on. They are written to `room` if need be. */
+const bg_key *bg_keys_at(const bg_batch *keys, size_t start, size_t count, bg_key *room);
+
 /* Hashes the batch's keys from `start` on, as many as a stage holds, as an add stores them. On
  * failure the stage holds the keys before the bad one. */
-bg_status bg_hash_stage(const bg_filter *filter, bg_batch batch, size_t start, bg_stage *stage);
+bg_status bg_hash_stage(const bg_filter *filter, const bg_batch *keys, size_t start,
+                        bg_stage *stage);
 
-/* The same for a key type whose lookups try several keys. Hash i belongs to key owners[i], and
- * *start moves past the keys taken. */
-bg_status bg_hash_tries(const bg_filter *filter, bg_batch batch, size_t *start, bg_stage *stage,
-                        size_t owners[BG_STAGE]);
+/* Fills a stage by hand: set hashes.count to 0, append each prepared key, and mix. */
+void bg_append_digest(const bg_filter *filter, bg_stage *stage, bg_key prepared);
+void bg_mix_stage(const bg_filter *filter, bg_stage *stage);
 
-/* Keys start..end-1 of a batch. */
-bg_batch bg_batch_part(bg_batch batch, size_t start, size_t end);
+/* bg_hash_many, for a batch of bytes in any form. */
+bg_status bg_digest_batch(const bg_filter *filter, const bg_batch *keys, bg_hash *digests);

@@ -183,6 +183,9 @@ static double table_rate(const bg_filter *filter, size_t index) {
 }
 
 static const bg_kind bf = {.name = "redisbloom-bf",
+                           .abilities = BG_CAN_ADD,
+                           .hashing = BG_OWN_HASH,
+                           .loaded_only = true,
                            .rate_at = rate_at,
                            .measure = measure,
                            .describe = describe,

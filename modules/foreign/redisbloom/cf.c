@@ -209,6 +209,10 @@ static void describe(const bg_filter *filter, bg_info *info) {
 }
 
 static const bg_kind cf = {.name = "redisbloom-cf",
+                           .abilities = BG_CAN_ADD | BG_CAN_REMOVE | BG_CAN_COUNT,
+                           .hashing = BG_OWN_HASH,
+                           .loaded_only = true,
+                           .knows_load = true,
                            .keeps_repeats = true,
                            .rate_at = rate_at,
                            .measure = measure,

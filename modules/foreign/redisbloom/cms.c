@@ -3,7 +3,7 @@
 
 #include "foreign/foreign.h"
 #include "keys/key_type.h"
-#include "kinds/counters.h"
+#include "kinds/kind.h"
 
 extern const bg_kind bg_count_min_kind;
 
@@ -120,7 +120,10 @@ static bg_status plan(bg_filter *filter, const bg_options *options) {
 static const bg_kind cms = {.name = "redisbloom-cms",
                             .takes = BG_TAKES_SKETCH,
                             .default_capacity = 1,
-                            .rehashes = true,
+                            .abilities = BG_CAN_ADD | BG_CAN_COUNT | BG_CAN_UNION,
+                            .hashing = BG_UNHASHED,
+                            .adds_counts = true,
+                            .sums = true,
                             .plan = plan,
                             .rate_at = rate_at,
                             .measure = measure,

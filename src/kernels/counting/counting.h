@@ -24,4 +24,5 @@ typedef size_t bg_counter_loop(const bg_visit *visit, uint32_t *counters);
 
 typedef struct bg_counting_loops {
     bg_counter_loop *read, *raise, *lower;
+    bg_digest_lookup *look_up_one; /* for a table of one slice */
 } bg_counting_loops;

@@ -23,6 +23,15 @@ typedef struct bg_buckets {
     bool cold;
 } bg_buckets;
 
+/* A table's shape.extra. It has an even number of buckets, times 2^doublings. */
+enum { BG_USED_SLOTS, BG_DOUBLINGS };
+
+static inline bg_buckets bg_buckets_of(const bg_table *table) {
+    const bg_shape *shape = &table->shape;
+    return (bg_buckets){table->data, shape->cells, shape->cell_bits / BG_BUCKET_SLOTS - BG_TAG_BITS,
+                        (UINT64_C(1) << shape->extra[BG_DOUBLINGS]) - 1, bg_is_cold(shape->size)};
+}
+
 /* The two buckets that may hold a key. */
 typedef struct bg_home {
     uint8_t *first, *second;
@@ -141,4 +150,6 @@ typedef struct bg_cuckoo_loops {
     /* Puts each key in the emptier of its buckets. Returns `end`, or the index of a key that is
      * already there or whose buckets are full. */
     size_t (*append)(const bg_buckets *table, const bg_homes *homes, size_t start, size_t end);
+
+    bg_digest_lookup *look_up_one;
 } bg_cuckoo_loops;

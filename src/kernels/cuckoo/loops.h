@@ -72,8 +72,7 @@ static size_t cuckoo_append(const bg_buckets *buckets, const bg_homes *homes, si
         bg_home home = cuckoo_home(table, homes, i);
         uint64_t first = bg_load64(home.first), second = bg_load64(home.second);
         uint64_t matches = bg_match_tags(first, second, homes->eight_tags[i]);
-        if (__builtin_expect(matches != 0, 0) &&
-            bg_find_rest(&table, home, matches, homes->rest[i]).bucket)
+        if (bg_unlikely(matches != 0) && bg_find_rest(&table, home, matches, homes->rest[i]).bucket)
             return i;
         unsigned slot = bg_slots_used(bg_min(first, second));
         if (slot == BG_BUCKET_SLOTS)
@@ -84,4 +83,35 @@ static size_t cuckoo_append(const bg_buckets *buckets, const bg_homes *homes, si
     return end;
 }
 
-static const bg_cuckoo_loops cuckoo_loops = {cuckoo_look_up, cuckoo_locate, cuckoo_append};
+/* The first slot whose tag matches is checked without a branch. Few keys match a second. */
+BG_INLINE bool cuckoo_has(bg_buckets table, uint64_t hash) {
+    uint64_t first = bg_reduce(hash, table.count), tag = bg_tag_of(hash);
+    uint64_t rest = bg_rest_of(&table, hash);
+    bg_home home = {bg_bucket(&table, first),
+                    bg_bucket(&table, bg_other_bucket(&table, first, tag))};
+    uint64_t matches =
+        bg_match_tags(bg_load64(home.first), bg_load64(home.second), bg_eight_tags(tag));
+    if (bg_unlikely(matches & (matches - 1)))
+        return bg_find_rest(&table, home, matches, rest).bucket;
+    unsigned bit = bg_trailing_zeros(matches | (matches == 0));
+    return (matches != 0) & (bg_rest_at(&table, bg_side(home, bit % 2), bit / 8) == rest);
+}
+
+static BG_NOINLINE bool cuckoo_any_has(const bg_filter *filter, uint64_t hash) {
+    bool found = false;
+    for (size_t i = 0; i < filter->table_count; i++)
+        found |= cuckoo_has(bg_buckets_of(&filter->tables[i]), hash);
+    return found;
+}
+
+static bool cuckoo_look_up_one(const bg_filter *filter, uint64_t digest) {
+    uint64_t hash = bg_mix(digest + filter->state.salt);
+    if (filter->table_count > 1)
+        return cuckoo_any_has(filter, hash);
+    bg_buckets first = bg_buckets_of(filter->tables);
+    first.doubled = 0; /* as in every first table; a constant saves instructions */
+    return cuckoo_has(first, hash);
+}
+
+static const bg_cuckoo_loops cuckoo_loops = {cuckoo_look_up, cuckoo_locate, cuckoo_append,
+                                             cuckoo_look_up_one};

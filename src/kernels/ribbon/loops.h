@@ -13,25 +13,17 @@
 /* Fingerprint bits are handled eight at a time. */
 enum { BG_RIBBON_GROUP = 8 };
 
-typedef struct bg_equation {
-    uint64_t start; /* the first slot, counted from the start of the shard */
-    bg_row row;
-} bg_equation;
-
-BG_INLINE bg_equation bg_equation_of(uint64_t shard, uint64_t low, uint64_t high, uint64_t bits) {
-    uint64_t stirred = high * BG_GOLDEN;
-    uint64_t mixed = bg_mix((low + shard) ^ stirred);
-    uint64_t starts = (bg_shard_blocks(shard) - 1) * BG_RIBBON_WIDTH + 1;
-    return (bg_equation){((mixed >> 32) * starts) >> 32,
-                         {(mixed * BG_GOLDEN) | 1, stirred >> (64 - bits)}};
-}
-
 /* ---- Looking up ---- */
 
-/* A stage of equations, each laid over the two blocks that it touches. */
+/* A stage of bg_window, with each field in an array of its own so that they fill as vectors. */
 typedef struct bg_windows {
     uint64_t offset[BG_STAGE], first_mask[BG_STAGE], second_mask[BG_STAGE], fingerprint[BG_STAGE];
 } bg_windows;
+
+BG_INLINE bg_window window_at(const bg_windows *all, size_t i) {
+    return (bg_window){all->offset[i], all->first_mask[i], all->second_mask[i],
+                       all->fingerprint[i]};
+}
 
 BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const uint64_t *high,
                              size_t count, bg_windows *restrict windows) {
@@ -39,55 +31,56 @@ BG_INLINE void ribbon_locate(const bg_ribbon *table, const uint64_t *low, const 
     uint64_t shards[BG_STAGE];
     BG_UNROLL(4)
     for (size_t i = 0; i < count; i++)
-        shards[i] = bg_load64(table->directory + 8 * bg_reduce(low[i], table->shards));
+        shards[i] = bg_load64(bg_shard_of(table, low[i]));
     for (size_t i = 0; i < count; i++) {
-        bg_equation equation = bg_equation_of(shards[i], low[i], high[i], bits);
-        uint64_t shift = equation.start % BG_RIBBON_WIDTH;
-        uint64_t block = bg_first_block(shards[i]) + equation.start / BG_RIBBON_WIDTH;
-        windows->offset[i] = block * bits * 8;
-        windows->first_mask[i] = equation.row.slots << shift;
-        windows->second_mask[i] = equation.row.slots >> 1 >> (63 - shift);
-        windows->fingerprint[i] = equation.row.fingerprint;
+        bg_window window = bg_window_of(shards[i], low[i], high[i], bits);
+        windows->offset[i] = window.offset;
+        windows->first_mask[i] = window.first_mask;
+        windows->second_mask[i] = window.second_mask;
+        windows->fingerprint[i] = window.fingerprint;
     }
 }
 
-/* What the table holds for equation `i`: the eight bits from bit `from` on, of which those past the
- * fingerprint's width mean nothing. */
-BG_INLINE uint8_t ribbon_read(const uint8_t *blocks, uint64_t bits, const bg_windows *windows,
-                              size_t i, uint64_t from) {
-    const uint8_t *first = blocks + windows->offset[i] + 8 * from;
-    return parities(first, windows->first_mask[i], first + 8 * bits, windows->second_mask[i]);
+/* Whether the table gives the fingerprint's bits from bit `from` on, up to eight of them. */
+BG_INLINE bool group_matches(bg_ribbon table, bg_window window, uint64_t from) {
+    const uint8_t *first = table.blocks + window.offset + 8 * from;
+    unsigned held = parities(first, window.first_mask, first + 8 * table.bits, window.second_mask);
+    unsigned wanted = (1U << bg_min(table.bits - from, BG_RIBBON_GROUP)) - 1;
+    return ((held ^ window.fingerprint >> from) & wanted) == 0;
 }
 
-BG_INLINE uint8_t ribbon_group_mask(uint64_t bits_left) {
-    return (1U << bg_min(bits_left, BG_RIBBON_GROUP)) - 1;
+BG_INLINE bool later_groups_match(bg_ribbon table, bg_window window) {
+    bool all = true;
+    for (uint64_t from = BG_RIBBON_GROUP; from < table.bits; from += BG_RIBBON_GROUP)
+        all &= group_matches(table, window, from);
+    return all;
 }
 
-static void ribbon_look_up(const bg_ribbon *table, const uint64_t *low, const uint64_t *high,
+static void ribbon_look_up(const bg_ribbon *ribbon, const uint64_t *low, const uint64_t *high,
                            size_t count, bool *restrict answers) {
-    uint64_t bits = table->bits;
-    const uint8_t *blocks = table->blocks;
+    bg_ribbon table = *ribbon;
     bg_windows windows;
-    ribbon_locate(table, low, high, count, &windows);
-    for (size_t i = 0; table->cold && i < count; i++) {
-        const uint8_t *first = blocks + windows.offset[i];
+    ribbon_locate(&table, low, high, count, &windows);
+    for (size_t i = 0; table.cold && i < count; i++) {
+        const uint8_t *first = table.blocks + windows.offset[i];
         bg_prefetch(first);
         bg_prefetch(first + BG_LINE_BYTES - 1);
-        bg_prefetch(first + 8 * bits);
-        bg_prefetch(first + 8 * bits + BG_LINE_BYTES - 1);
+        bg_prefetch(first + 8 * table.bits);
+        bg_prefetch(first + 8 * table.bits + BG_LINE_BYTES - 1);
     }
-    uint8_t held[BG_STAGE];
     BG_UNROLL(4)
     for (size_t i = 0; i < count; i++)
-        held[i] = ribbon_read(blocks, bits, &windows, i, 0);
-    for (size_t i = 0; i < count; i++)
-        answers[i] = ((held[i] ^ windows.fingerprint[i]) & ribbon_group_mask(bits)) == 0;
-    for (size_t i = 0; bits > BG_RIBBON_GROUP && i < count; i++)
-        for (uint64_t from = BG_RIBBON_GROUP; answers[i] && from < bits; from += BG_RIBBON_GROUP) {
-            uint8_t wrong =
-                ribbon_read(blocks, bits, &windows, i, from) ^ (windows.fingerprint[i] >> from);
-            answers[i] = (wrong & ribbon_group_mask(bits - from)) == 0;
-        }
+        answers[i] = group_matches(table, window_at(&windows, i), 0);
+    for (size_t i = 0; table.bits > BG_RIBBON_GROUP && i < count; i++)
+        answers[i] = answers[i] && later_groups_match(table, window_at(&windows, i));
+}
+
+static bool ribbon_look_up_one(const bg_filter *filter, uint64_t digest) {
+    bg_ribbon table = bg_ribbon_of(filter->tables);
+    uint64_t hash = bg_mix(digest + filter->state.salt);
+    bg_window window = bg_window_of(bg_load64(bg_shard_of(&table, hash)), hash, hash, table.bits);
+    bool found = group_matches(table, window, 0);
+    return table.bits > BG_RIBBON_GROUP ? later_groups_match(table, window) & found : found;
 }
 
 /* ---- Solving ---- */
@@ -109,7 +102,7 @@ BG_INLINE bool ribbon_step(bg_pending *restrict pending, size_t *count, bg_row *
         rows[start] = row;
         uint64_t slots = row.slots ^ old.slots;
         uint64_t fingerprint = row.fingerprint ^ old.fingerprint;
-        if (__builtin_expect(slots == 0, 0)) {
+        if (bg_unlikely(slots == 0)) {
             if (fingerprint != 0)
                 return false;
             continue;
@@ -176,4 +169,4 @@ static bool ribbon_solve(const bg_ribbon *table, uint64_t shard, const uint64_t 
     return true;
 }
 
-static const bg_ribbon_loops ribbon_loops = {ribbon_look_up, ribbon_solve};
+static const bg_ribbon_loops ribbon_loops = {ribbon_look_up, ribbon_solve, ribbon_look_up_one};

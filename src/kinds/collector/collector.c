@@ -5,7 +5,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
-#include "kinds/collector/sieve.h"
+#include "kinds/collector/hash_set.h"
 #include "kinds/collector/spill.h"
 
 enum {
@@ -13,10 +13,10 @@ enum {
     LINE_WORDS = BG_LINE_BYTES / sizeof(uint64_t),
     /* A line short of a power of two, so that the buffers' ends fall in different cache sets. */
     MAX_BUFFER_WORDS = (64 << 20) / PARTS / sizeof(uint64_t) - LINE_WORDS,
-    /* While keys are distinct, sifting a buffer is wasted, so only every so many runs try it. */
-    RUNS_PER_SIFT = 16,
-    /* A part may be mostly repeats, so its sieve starts no larger than this. */
-    FIRST_SIEVE_ROOM = 1 << 23,
+    /* While keys are distinct, deduping a buffer is wasted, so only every so many runs try it. */
+    RUNS_PER_DEDUPE = 16,
+    /* A part may be mostly repeats, so its set starts no larger than this. */
+    FIRST_SET_ROOM = 1 << 23,
     SCRATCH_BYTES = 640 << 20, /* for all threads together */
 };
 
@@ -40,7 +40,7 @@ typedef struct bg_collector {
     uint32_t buffered[PARTS]; /* hashes */
     run_list spilled[PARTS];
     bg_spill spill;
-    bg_sieve sieve;
+    bg_hash_set set;
 } bg_collector;
 
 static uint64_t *buffer_of(const bg_collector *self, unsigned part) {
@@ -102,9 +102,9 @@ static bg_status spill_buffer(bg_collector *self, unsigned part) {
 
 static bg_status make_room(bg_collector *self, unsigned part) {
     size_t full = self->buffered[part];
-    if (!self->keep_repeats && self->spilled[part].count % RUNS_PER_SIFT == 0) {
-        BG_TRY(bg_sieve_reset(&self->sieve, &self->runtime, part, full));
-        self->buffered[part] = bg_sieve_sift(&self->sieve, buffer_of(self, part), full);
+    if (!self->keep_repeats && self->spilled[part].count % RUNS_PER_DEDUPE == 0) {
+        BG_TRY(bg_hash_set_reset(&self->set, &self->runtime, part, full));
+        self->buffered[part] = bg_hash_set_keep_new(&self->set, buffer_of(self, part), full);
         if (self->buffered[part] <= full / 2)
             return BG_OK;
     }
@@ -154,45 +154,47 @@ bg_status bg_collector_add(bg_collector *self, bg_hashes keys) {
 /* ---- Dropping the last repeats ---- */
 
 /* A rewrite that stops halfway loses nothing, because hashes only move towards the front. */
-static bg_status sift_run(const bg_collector *self, bg_sieve *sieve, uint64_t *scratch, run *from) {
+static bg_status dedupe_run(const bg_collector *self, bg_hash_set *set, uint64_t *scratch,
+                            run *from) {
     BG_TRY(bg_spill_read(&self->spill, from->offset, scratch, bytes_of(self, from->count)));
-    size_t kept = bg_sieve_sift(sieve, scratch, from->count);
+    size_t kept = bg_hash_set_keep_new(set, scratch, from->count);
     if (kept < from->count)
         BG_TRY(bg_spill_write(&self->spill, from->offset, scratch, bytes_of(self, kept)));
     from->count = kept;
     return BG_OK;
 }
 
-static bg_status sift_part(bg_collector *self, unsigned part, bg_sieve *sieve, uint64_t *scratch) {
+static bg_status dedupe_part(bg_collector *self, unsigned part, bg_hash_set *set,
+                             uint64_t *scratch) {
     run_list *list = &self->spilled[part];
-    for (uint64_t room = bg_min(count_of(self, part), FIRST_SIEVE_ROOM); room > 0; room *= 2) {
-        BG_TRY(bg_sieve_reset(sieve, &self->runtime, part, room));
+    for (uint64_t room = bg_min(count_of(self, part), FIRST_SET_ROOM); room > 0; room *= 2) {
+        BG_TRY(bg_hash_set_reset(set, &self->runtime, part, room));
         size_t done = 0;
-        for (; done < list->count && list->runs[done].count <= sieve->room; done++)
-            BG_TRY(sift_run(self, sieve, scratch, &list->runs[done]));
-        if (done == list->count && self->buffered[part] <= sieve->room) {
+        for (; done < list->count && list->runs[done].count <= set->room; done++)
+            BG_TRY(dedupe_run(self, set, scratch, &list->runs[done]));
+        if (done == list->count && self->buffered[part] <= set->room) {
             self->buffered[part] =
-                bg_sieve_sift(sieve, buffer_of(self, part), self->buffered[part]);
+                bg_hash_set_keep_new(set, buffer_of(self, part), self->buffered[part]);
             break;
         }
     }
     return BG_OK;
 }
 
-typedef struct sifting {
+typedef struct dedupe_job {
     bg_collector *collector;
     unsigned threads;
-} sifting;
+} dedupe_job;
 
-static bg_status sift_share(void *context, unsigned thread) {
-    const sifting *job = context;
+static bg_status dedupe_share(void *context, unsigned thread) {
+    const dedupe_job *job = context;
     bg_collector *self = job->collector;
     uint64_t *scratch = bg_allocate(&self->runtime, self->buffer_words * sizeof *scratch);
     bg_status status = scratch ? BG_OK : BG_NO_MEMORY;
-    bg_sieve sieve = {.words = self->words};
+    bg_hash_set set = {.words = self->words};
     for (unsigned part = thread; part < PARTS && status == BG_OK; part += job->threads)
-        status = sift_part(self, part, &sieve, scratch);
-    bg_sieve_free(&sieve, &self->runtime);
+        status = dedupe_part(self, part, &set, scratch);
+    bg_hash_set_free(&set, &self->runtime);
     bg_release(&self->runtime, scratch);
     return status;
 }
@@ -203,9 +205,9 @@ unsigned bg_collector_threads(const bg_runtime *runtime, uint64_t keys, uint64_t
 }
 
 static bg_status drop_repeats(bg_collector *self) {
-    uint64_t sieve_bytes = bg_sieve_bytes(self->words, self->added / PARTS);
-    sifting job = {self, bg_collector_threads(&self->runtime, self->added, sieve_bytes)};
-    return bg_run_parts(sift_share, &job, job.threads);
+    uint64_t set_bytes = bg_hash_set_bytes(self->words, self->added / PARTS);
+    dedupe_job job = {self, bg_collector_threads(&self->runtime, self->added, set_bytes)};
+    return bg_run_parts(dedupe_share, &job, job.threads);
 }
 
 /* ---- Reading ---- */
@@ -267,7 +269,7 @@ bg_status bg_collector_new(const bg_runtime *runtime, bool wide, bool keep_repea
     if (!self)
         return BG_NO_MEMORY;
     self->runtime = *runtime;
-    self->words = self->sieve.words = wide ? 2 : 1;
+    self->words = self->set.words = wide ? 2 : 1;
     self->keep_repeats = keep_repeats;
     if (grow_arena(self) != BG_OK) {
         bg_collector_free(self);
@@ -277,13 +279,18 @@ bg_status bg_collector_new(const bg_runtime *runtime, bool wide, bool keep_repea
     return BG_OK;
 }
 
+uint64_t bg_collector_bytes(const bg_collector *self) {
+    return sizeof *self + PARTS * self->buffer_words * sizeof *self->arena +
+           self->set.allocated_bytes;
+}
+
 void bg_collector_free(bg_collector *self) {
     if (!self)
         return;
     bg_runtime runtime = self->runtime;
     for (unsigned part = 0; part < PARTS; part++)
         bg_release(&runtime, self->spilled[part].runs);
-    bg_sieve_free(&self->sieve, &runtime);
+    bg_hash_set_free(&self->set, &runtime);
     bg_spill_close(&self->spill);
     bg_release(&runtime, self->allocation);
     bg_release(&runtime, self);

@@ -18,6 +18,9 @@ bg_status bg_collector_add(struct bg_collector *collector, bg_hashes keys);
  * the next add. Whether this succeeds or fails, the collector keeps every key. */
 bg_status bg_collector_keys(struct bg_collector *collector, bg_key_set *keys);
 
+/* The memory that it holds, but for its short lists of runs. */
+uint64_t bg_collector_bytes(const struct bg_collector *collector);
+
 /* NULL is allowed. */
 void bg_collector_free(struct bg_collector *collector);
 

@@ -1,7 +1,7 @@
 /* `count-min`: `probes` rows of 32-bit counters. A key raises one counter in every row, and its
  * count is the least of them. A counter that reaches its maximum stays there. */
 #include "kinds/count_min/sizing.h"
-#include "kinds/counters.h"
+#include "kinds/kind.h"
 #include "kinds/model.h"
 
 #include <math.h>
@@ -101,6 +101,15 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
     count(filter, keys, times);
     for (size_t i = 0; i < keys.count; i++)
         answers[i] = times[i] != 0;
+}
+
+static bool verify_reads(const bg_filter *filter, uint64_t low, uint64_t high) {
+    bool sound = true;
+    for (uint64_t index = 0; sound && index < filter->tables->shape.probes; index++) {
+        row r = open_row(filter->tables, index, (bg_hashes){&low, &high, 1});
+        sound = bg_verify_bytes(filter, r.counters + column(r, 0) * BG_SKETCH_CELL_BYTES, 1);
+    }
+    return sound;
 }
 
 static uint64_t raise_counter(row r, size_t key, uint64_t step) {
@@ -214,6 +223,9 @@ const bg_kind bg_count_min_kind = {
     .name = "count-min",
     .takes = BG_TAKES_SKETCH,
     .default_capacity = 1,
+    .abilities = BG_CAN_ADD | BG_CAN_COUNT | BG_CAN_UNION,
+    .adds_counts = true,
+    .sums = true,
     .plan = bg_sketch_plan,
     .is_valid = is_valid,
     .rate_at = bg_sketch_rate_at,
@@ -225,4 +237,5 @@ const bg_kind bg_count_min_kind = {
     .increase = increase,
     .unite = unite,
     .weighted_sum = weighted_sum,
+    .verify_reads = verify_reads,
 };

@@ -49,6 +49,21 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
     }
 }
 
+static bg_digest_lookup *single_lookup(const bg_filter *filter) {
+    return filter->runtime.kernel->cuckoo->look_up_one;
+}
+
+static bool verify_reads(const bg_filter *filter, uint64_t low, uint64_t high) {
+    bool sound = true;
+    for (size_t i = 0; sound && i < filter->table_count; i++) {
+        bg_buckets table = bg_buckets_of(&filter->tables[i]);
+        bg_fingerprint key = bg_fingerprint_of(&table, (bg_hash){low, high});
+        sound = bg_verify_bytes(filter, bg_bucket(&table, key.first), bg_bucket_bytes(&table)) &&
+                bg_verify_bytes(filter, bg_bucket(&table, key.second), bg_bucket_bytes(&table));
+    }
+    return sound;
+}
+
 static uint64_t copies_of(const bg_filter *filter, bg_hash key) {
     uint64_t copies = 0;
     for (size_t i = 0; i < filter->table_count; i++)
@@ -224,7 +239,9 @@ static double table_rate(const bg_filter *filter, size_t index) {
 const bg_kind bg_cuckoo_kind = {
     .name = "cuckoo",
     .takes = BG_TAKES_GROWTH,
+    .abilities = BG_CAN_ADD | BG_CAN_REMOVE | BG_CAN_COUNT,
     .keeps_repeats = true,
+    .knows_load = true,
     .plan = bg_cuckoo_plan,
     .is_valid = bg_cuckoo_is_valid,
     .rate_at = bg_cuckoo_rate_at,
@@ -236,4 +253,6 @@ const bg_kind bg_cuckoo_kind = {
     .remove = remove_keys,
     .count = count,
     .clear = clear,
+    .single_lookup = single_lookup,
+    .verify_reads = verify_reads,
 };

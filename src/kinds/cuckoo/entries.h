@@ -9,21 +9,12 @@
 
 enum { BG_MAX_COPIES = 255 };
 
-/* A table's shape.extra. It has an even number of buckets, times 2^doublings. */
-enum { BG_USED_SLOTS, BG_DOUBLINGS };
-
 /* A key, as one table sees it. */
 typedef struct bg_fingerprint {
     uint64_t first, second; /* its buckets */
     uint64_t rest;
     uint8_t tag;
 } bg_fingerprint;
-
-static inline bg_buckets bg_buckets_of(const bg_table *table) {
-    const bg_shape *shape = &table->shape;
-    return (bg_buckets){table->data, shape->cells, shape->cell_bits / BG_BUCKET_SLOTS - BG_TAG_BITS,
-                        (UINT64_C(1) << shape->extra[BG_DOUBLINGS]) - 1, bg_is_cold(shape->size)};
-}
 
 static inline bg_fingerprint bg_fingerprint_of(const bg_buckets *table, bg_hash key) {
     uint64_t first = bg_reduce(key.low, table->count), tag = bg_tag_of(key.low);

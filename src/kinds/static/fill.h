@@ -4,15 +4,6 @@
 #include "kernels/ribbon/ribbon.h"
 #include "kinds/kind.h"
 
-/* The table's shape.extra. Its cells are slots, and cell_bits is the fingerprint's width. */
-enum { BG_SHARDS };
-
-static inline bg_ribbon bg_ribbon_of(const bg_table *table) {
-    const bg_shape *shape = &table->shape;
-    return (bg_ribbon){table->data, table->data + bg_directory_bytes(shape->extra[BG_SHARDS]),
-                       shape->extra[BG_SHARDS], shape->cell_bits, bg_is_cold(shape->size)};
-}
-
 /* How many blocks come before a shard that has `keys` keys and `shards` shards before it. Sizing by
  * running totals makes the table's size follow from the number of keys alone. */
 static inline uint64_t bg_blocks_before(uint64_t keys, uint64_t shards, uint64_t keys_per_spare) {

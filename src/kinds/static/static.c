@@ -97,6 +97,18 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
         filter->runtime.kernel->ribbon->look_up(&table, keys.low, keys.high, keys.count, answers);
 }
 
+static bg_digest_lookup *single_lookup(const bg_filter *filter) {
+    return filter->tables->shape.total ? filter->runtime.kernel->ribbon->look_up_one : NULL;
+}
+
+static bool verify_reads(const bg_filter *filter, uint64_t low, uint64_t high) {
+    bg_ribbon table = bg_ribbon_of(filter->tables);
+    const uint8_t *shard = bg_shard_of(&table, low);
+    bg_window window = bg_window_of(bg_load64(shard), low, high, table.bits);
+    return bg_verify_bytes(filter, shard, 8) &&
+           bg_verify_bytes(filter, table.blocks + window.offset, 2 * 8 * table.bits);
+}
+
 static double rate_at(const bg_filter *filter, double keys) {
     double fingerprint_rate = ldexp(1, -(int)filter->tables->shape.cell_bits);
     return keys > 0 ? fingerprint_rate + bg_collision_rate(filter, keys) : 0;
@@ -112,10 +124,13 @@ static bg_stats measure(const bg_filter *filter) {
 
 const bg_kind bg_static_kind = {
     .name = "static",
+    .built_at_once = true,
     .plan = plan,
     .is_valid = is_valid,
     .rate_at = rate_at,
     .measure = measure,
     .may_contain = may_contain,
     .build = build,
+    .single_lookup = single_lookup,
+    .verify_reads = verify_reads,
 };

@@ -1,18 +1,19 @@
 /* The accuracy model of a table of blocks, and the sizes that follow from it. */
-#include "kinds/bitwise.h"
-#include "kinds/blocks.h"
 #include "kinds/model.h"
+#include "kinds/bitwise.h"
+#include "kinds/blocks/blocks.h"
 
 #include <math.h>
 
 bg_shape bg_blocks_shape(uint64_t size, unsigned lanes, unsigned slices) {
+    uint64_t cell_bytes = lanes == BG_SPLIT ? BG_SPLIT_BYTES : 8 * lanes;
     return (bg_shape){.size = size,
-                      .cells = size / 8 / lanes,
-                      .cell_bits = UINT64_C(64) * lanes,
-                      .probes = (uint64_t)lanes * slices};
+                      .cells = size / cell_bytes,
+                      .cell_bits = 8 * cell_bytes,
+                      .probes = lanes == BG_SPLIT ? 8 : (uint64_t)lanes * slices};
 }
 
-bool bg_blocks_is_valid(const bg_shape *shape) {
+bool bg_lines_are_valid(const bg_shape *shape) {
     uint64_t lanes = shape->cell_bits / 64;
     if (shape->cell_bits != 128 && shape->cell_bits != 256 && shape->cell_bits != 512)
         return false;
@@ -31,8 +32,8 @@ static double block_rate(double unset, unsigned lanes) {
 }
 
 /* The mean of block_rate over a block's load, which is binomial. */
-static double slice_rate(double blocks, unsigned lanes, double keys) {
-    const double lane_miss = 63.0 / 64;
+static double slice_rate(double blocks, unsigned lanes, double lane_bits, double keys) {
+    const double lane_miss = (lane_bits - 1) / lane_bits;
     double mean = keys / blocks;
     if (blocks == 1 || mean > 500) /* one load, or so many that the rate is past 99% */
         return block_rate(pow(lane_miss, mean), lanes);
@@ -47,16 +48,19 @@ static double slice_rate(double blocks, unsigned lanes, double keys) {
     return rate;
 }
 
-double bg_blocks_rate_at(const bg_filter *filter, const bg_shape *shape, double keys) {
-    bg_blocks blocks = bg_blocks_of(&(bg_table){.shape = *shape});
-    double rate = slice_rate((double)shape->cells / blocks.slices, blocks.lanes, round(keys));
+/* A split block's pattern has only 32 bits, so two keys in a block may share a whole pattern. */
+double bg_blocks_rate_at(const bg_filter *filter, bg_blocks blocks, double keys) {
+    double count = (double)blocks.count;
+    double rate = blocks.lanes == BG_SPLIT
+                      ? slice_rate(count, 8, 32, round(keys)) + keys / count * 0x1p-32
+                      : slice_rate(count * 8 / blocks.lanes, blocks.lanes, 64, round(keys));
     return fmin(1, pow(rate, blocks.slices) + bg_collision_rate(filter, keys));
 }
 
-bg_stats bg_blocks_measure(const bg_filter *filter, const bg_table *table) {
+bg_stats bg_blocks_measure(const bg_filter *filter, const bg_table *table, bg_blocks blocks) {
     bg_stats stats = bg_measure_bits(filter, table, table->shape.size * 8);
     stats.current_fp_rate =
-        stats.fill == 1 ? 1 : bg_blocks_rate_at(filter, &table->shape, stats.estimated_keys);
+        stats.fill == 1 ? 1 : bg_blocks_rate_at(filter, blocks, stats.estimated_keys);
     return stats;
 }
 
@@ -75,8 +79,9 @@ static bg_shape shape_for(const trial *t, uint64_t lines) {
 
 static bool lines_suffice(void *context, uint64_t lines) {
     const trial *t = context;
-    bg_shape shape = shape_for(t, lines);
-    return bg_blocks_rate_at(t->filter, &shape, (double)t->capacity) <= t->rate;
+    bg_blocks blocks = {NULL, lines * BG_LINE_BYTES / bg_block_bytes(t->lanes), t->lanes,
+                        t->slices};
+    return bg_blocks_rate_at(t->filter, blocks, (double)t->capacity) <= t->rate;
 }
 
 static void keep_if_smaller(trial t, bg_shape *best) {
@@ -90,7 +95,7 @@ static void keep_if_smaller(trial t, bg_shape *best) {
 }
 
 /* Each slice costs a cache line a key, so further slices come only with all eight lanes in use. */
-bg_status bg_blocks_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape) {
+bg_status bg_lines_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape) {
     *shape = (bg_shape){0};
     unsigned most_slices = (unsigned)fmin(BG_MAX_SLICES, -log2(rate) / 8 + 1);
     for (unsigned slices = 1; slices <= most_slices; slices++)
@@ -98,4 +103,13 @@ bg_status bg_blocks_plan(const bg_filter *filter, uint64_t capacity, double rate
     for (unsigned lanes = 4; lanes >= 2; lanes /= 2)
         keep_if_smaller((trial){filter, capacity, rate, lanes, 1}, shape);
     return shape->size ? BG_OK : bg_fail_too_large();
+}
+
+/* Past 2^32 blocks, the bits that pick a block would overlap those of its pattern. */
+bg_status bg_split_plan(const bg_filter *filter, uint64_t capacity, double rate, bg_shape *shape) {
+    *shape = (bg_shape){0};
+    keep_if_smaller((trial){filter, capacity, rate, BG_SPLIT, 1}, shape);
+    if (shape->size && shape->cells <= UINT32_MAX)
+        return BG_OK;
+    return bg_fail(BG_INVALID, "a split-block filter would pass its limit of 128 GiB; use bloom");
 }

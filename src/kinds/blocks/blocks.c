@@ -1,21 +1,12 @@
 /* Adding to and looking up in a table of blocks, slice by slice. */
-#include "kinds/blocks.h"
+#include "kinds/blocks/blocks.h"
 
-#include "kinds/blocks_shared.h"
-
-bg_blocks bg_blocks_of(const bg_table *table) {
-    unsigned lanes = (unsigned)(table->shape.cell_bits / 64);
-    unsigned slices = (unsigned)table->shape.probes >> bg_trailing_zeros(lanes);
-    uint64_t lines = table->shape.size / BG_LINE_BYTES;
-    return (bg_blocks){table->data, slices == 1 ? lines : lines / slices, lanes, slices};
-}
+#include "kinds/blocks/atomic.h"
 
 /* Enough lines in flight to cover the wait for memory. */
 enum { AHEAD = 128 };
 
-static size_t ahead_for(bg_blocks blocks) {
-    return bg_is_cold(blocks.lines * BG_LINE_BYTES * blocks.slices) ? AHEAD : 0;
-}
+static size_t ahead_for(bg_blocks blocks) { return bg_is_cold(bg_blocks_size(blocks)) ? AHEAD : 0; }
 
 /* Values for one slice, and the first few of those that will follow them. */
 typedef struct run {
@@ -26,15 +17,13 @@ typedef struct run {
     size_t following_count;
 } run;
 
-typedef void visitor(const bg_visit *visit, bool *found);
-
-BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice, run keys,
-                         bool *found) {
-    bg_visit visit = {bg_slice(blocks, slice), blocks.lines, blocks.lanes};
+BG_INLINE void probe_run(const bg_kernel *kernel, bg_blocks blocks, unsigned slice, run keys,
+                         unsigned action, bool *found) {
+    bg_visit visit = {bg_slice(blocks, slice)};
     size_t ahead = ahead_for(blocks);
     if (!keys.prefetched)
         for (size_t i = 0; i < bg_min(keys.count, ahead); i++)
-            bg_prefetch(visit.slice + bg_reduce(keys.values[i], visit.lines) * BG_LINE_BYTES);
+            bg_prefetch(bg_block_of(visit.slice, keys.values[i]));
 
     for (size_t start = 0; start < keys.count; start += visit.count) {
         visit.values = keys.values + start;
@@ -42,12 +31,12 @@ BG_INLINE void visit_run(visitor *visit_values, bg_blocks blocks, unsigned slice
         size_t left = keys.count - start - visit.count;
         visit.upcoming = left ? visit.values + visit.count : keys.following;
         visit.upcoming_count = ahead ? bg_min(visit.count, left ? left : keys.following_count) : 0;
-        visit_values(&visit, found ? found + start : NULL);
+        kernel->blocks->probe_values(&visit, action, found ? found + start : NULL);
     }
 }
 
-BG_INLINE void visit_stage(const bg_filter *filter, visitor *visit_values, bg_blocks blocks,
-                           unsigned slice, bg_hashes keys, bool *found) {
+static void probe_stage(const bg_filter *filter, bg_blocks blocks, unsigned slice, bg_hashes keys,
+                        unsigned action, bool *found) {
     _Alignas(BG_LINE_BYTES) uint64_t drawn[BG_STAGE], drawn_next[AHEAD];
     run values = {bg_draw_many(filter, keys, slice, drawn), keys.count, keys.was_next};
     if (keys.next && ahead_for(blocks)) {
@@ -55,30 +44,29 @@ BG_INLINE void visit_stage(const bg_filter *filter, visitor *visit_values, bg_bl
         values.following = bg_draw_many(filter, next, slice, drawn_next);
         values.following_count = next.count;
     }
-    visit_run(visit_values, blocks, slice, values, found);
+    probe_run(filter->runtime.kernel, blocks, slice, values, action, found);
 }
 
 void bg_blocks_add_values(const bg_kernel *kernel, bg_blocks blocks, unsigned slice,
                           const uint64_t *values, size_t count) {
-    visit_run(kernel->blocks->add, blocks, slice, (run){values, count}, NULL);
+    probe_run(kernel, blocks, slice, (run){values, count}, BG_SET, NULL);
 }
 
-void bg_blocks_add(const bg_filter *filter, const bg_table *table, bg_hashes keys, bool *seen) {
-    if (filter->line_locks) {
-        bg_visit_shared_blocks(bg_blocks_of(table), filter->line_locks, keys, true, seen);
+void bg_blocks_add(const bg_filter *filter, bg_blocks blocks, bg_hashes keys, bool *seen) {
+    if (bg_is_shared(filter)) {
+        bg_probe_atomically(blocks, keys, true, seen);
         return;
     }
-    const bg_block_loops *loops = filter->runtime.kernel->blocks;
-    bg_blocks blocks = bg_blocks_of(table);
     if (keys.count == 1) {
-        bool found = loops->test_and_add_one(&blocks, *keys.low, *keys.high);
+        bool found =
+            filter->runtime.kernel->blocks->test_and_add_one(&blocks, *keys.low, *keys.high);
         if (seen)
             *seen = found;
         return;
     }
     for (unsigned slice = 0; slice < blocks.slices; slice++) {
         bool found[BG_STAGE];
-        visit_stage(filter, seen ? loops->test_and_add : loops->add, blocks, slice, keys,
+        probe_stage(filter, blocks, slice, keys, seen ? BG_TEST | BG_SET : BG_SET,
                     slice ? found : seen);
         for (size_t i = 0; seen && slice && i < keys.count; i++)
             seen[i] &= found[i];
@@ -102,19 +90,17 @@ static size_t list_true(const bool *flags, size_t count, uint16_t *places) {
     return listed;
 }
 
-void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_hashes keys,
+void bg_blocks_may_contain(const bg_filter *filter, bg_blocks blocks, bg_hashes keys,
                            bool *answers) {
-    if (filter->line_locks) {
-        bg_visit_shared_blocks(bg_blocks_of(table), filter->line_locks, keys, false, answers);
+    if (bg_is_shared(filter)) {
+        bg_probe_atomically(blocks, keys, false, answers);
         return;
     }
-    visitor *test = filter->runtime.kernel->blocks->test;
-    bg_blocks blocks = bg_blocks_of(table);
     if (keys.count == 1) {
         *answers = filter->runtime.kernel->blocks->test_one(&blocks, *keys.low, *keys.high);
         return;
     }
-    visit_stage(filter, test, blocks, 0, keys, answers);
+    probe_stage(filter, blocks, 0, keys, BG_TEST, answers);
 
     /* Most absent keys stop at the first slice, so the others see only the keys that are left. */
     for (unsigned slice = 1; slice < blocks.slices; slice++) {
@@ -124,8 +110,16 @@ void bg_blocks_may_contain(const bg_filter *filter, const bg_table *table, bg_ha
         size_t left = list_true(answers, keys.count, owners);
         for (size_t i = 0; i < left; i++)
             high[i] = keys.high[owners[i]];
-        visit_stage(filter, test, blocks, slice, (bg_hashes){high, high, left}, found);
+        probe_stage(filter, blocks, slice, (bg_hashes){high, high, left}, BG_TEST, found);
         for (size_t i = 0; i < left; i++)
             answers[owners[i]] = found[i];
     }
+}
+
+bool bg_verify_blocks(const bg_filter *filter, bg_blocks blocks, uint64_t low, uint64_t high) {
+    bool sound = true;
+    for (unsigned slice = 0; sound && slice < blocks.slices; slice++)
+        sound = bg_verify_bytes(filter,
+                                bg_block_of(bg_slice(blocks, slice), bg_draw(low, high, slice)), 1);
+    return sound;
 }

@@ -1,0 +1,26 @@
+/* Verifying a file's tables against its checksums: whole, or a stretch at a time as they are read.
+ * Any threads may verify at once. */
+#pragma once
+
+#include "core/filter.h"
+
+/* Each table is cut into stretches of this size, with a checksum each. */
+enum { BG_STRETCH = 1 << 20 };
+
+typedef struct bg_checksums {
+    /* Whether the file's stretch of this number, counting through all tables, has these bytes. */
+    bool (*is_sound)(const bg_filter *filter, uint64_t number, bg_key bytes);
+    uint64_t seed;
+    const uint8_t *stored;
+    _Atomic uint64_t lookups_left; /* until it is cheaper to verify the rest at once */
+    atomic_bool all_verified;
+    atomic_bool verified[];
+} bg_checksums;
+
+static inline bool bg_is_unverified(const bg_filter *filter) {
+    return filter->checksums && !filter->checksums->all_verified;
+}
+
+/* These record BG_DAMAGED and return false at a stretch that fails. `bytes` lie in one table. */
+bool bg_verify_bytes(const bg_filter *filter, const uint8_t *bytes, size_t size);
+bool bg_verify_tables(const bg_filter *filter);

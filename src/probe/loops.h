@@ -1,0 +1,13 @@
+/* The three ways to do a job on one thread. */
+#pragma once
+
+#include "probe/job.h"
+
+/* Any job: hashes a stage of keys, and hands it to the kind. */
+bg_loop bg_run_stages;
+
+/* Integers, or at most a stage of byte keys, straight into the blocks of bg_filter.state. */
+bg_loop bg_run_blocks;
+
+/* Lookups of a key type that tries several keys for each, such as a name's parents. */
+bg_loop bg_run_expanded;

@@ -1,0 +1,56 @@
+#include "probe/route.h"
+
+#include "core/threads.h"
+#include "keys/key_type.h"
+#include "probe/loops.h"
+#include "probe/threads.h"
+
+/* Below this size, sorting an integer into its partition costs as much as adding it. */
+enum { CACHED = 8 << 20 };
+
+typedef struct route {
+    bg_loop *loop;     /* what one thread does */
+    bg_spread *spread; /* how threads share the job, or NULL */
+} route;
+
+static route choose_route(const bg_job *job, unsigned threads) {
+    const bg_filter *filter = job->filter;
+    const bg_key_type *type = filter->key_type;
+    const bg_blocks *blocks = &filter->state.blocks;
+    bool looks_up = job->operation == BG_LOOK_UP, adds = job->operation == BG_ADD;
+    bool bytes = bg_has_bytes(&job->keys), integers = job->keys.form == BG_BATCH_INTEGERS;
+    bool few = job->keys.count <= BG_STAGE / 2;
+
+    /* Stages hide memory's delay behind the hashing of bytes, and spare most absent keys every
+     * slice but the first. Where neither counts, keys go straight to the blocks. */
+    bool stages_pay = !few && (bytes || (looks_up && blocks->slices > 1));
+    bool takes_digests = filter->kind->plain_blocks && filter->look_up_digest &&
+                         !bg_is_shared(filter) && blocks->count <= UINT32_MAX;
+    route way = {bg_run_stages};
+    if (looks_up && bytes && type->lookup_keys > 1)
+        way.loop = bg_run_expanded;
+    else if (takes_digests && (bytes || integers) && !stages_pay)
+        way.loop = bg_run_blocks;
+    if (threads == 1)
+        return way;
+
+    /* A key that can be refused must stop the batch before any later key is added. */
+    bool none_refused =
+        !type->prepare || !(bytes || integers) || (integers && type->integer_width == 8);
+    bool in_any_order = adds && !job->answers && none_refused && filter->kind->plain_blocks &&
+                        !filter->collector && !filter->runtime.concurrent;
+    if (looks_up || job->operation == BG_COUNT)
+        way.spread = bg_spread_shares;
+    else if (in_any_order && !(integers && threads == 2 && filter->tables->shape.size < CACHED))
+        way.spread = bg_spread_partitions;
+    else if (adds && bytes && filter->kind->hashing != BG_UNHASHED)
+        way.spread = bg_spread_hashing;
+    return way;
+}
+
+bg_status bg_run_job(const bg_job *job) {
+    size_t worthwhile = job->keys.count / BG_KEYS_PER_THREAD;
+    unsigned threads = (unsigned)bg_max(1, bg_min(job->filter->runtime.threads, worthwhile));
+    route way = choose_route(job, threads);
+    return way.spread ? way.spread(job, way.loop, threads) : way.loop(job);
+}
