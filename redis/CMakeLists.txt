@@ -1,6 +1,11 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(NOT BLOOMGATE_FOREIGN_FORMATS)
+  message(FATAL_ERROR "The Redis module reads RedisBloom's data: turn BLOOMGATE_FOREIGN_FORMATS on, or BLOOMGATE_REDIS off")
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(bloomgate_redis MODULE ${sources})
 set_target_properties(bloomgate_redis PROPERTIES PREFIX "" OUTPUT_NAME bloomgate-redis SUFFIX .so)
+target_include_directories(bloomgate_redis PRIVATE .)
 target_include_directories(bloomgate_redis SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(bloomgate_redis PRIVATE bloomgate_static m)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -1,19 +1,17 @@
 /* The entry point, the table of commands, and what happens around each of them. */
-#include "commands.h"
-#include "config.h"
-#include "host.h"
-#include "types.h"
+#include "commands/commands.h"
+#include "host/config.h"
+#include "host/runtime.h"
+#include "persistence/types.h"
+#include "values/keyspace.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Clients look for RedisBloom's name, and choose features by its version: here, 8.8.0. */
 static const char MODULE_NAME[] = "bf";
 enum { MODULE_VERSION = 80800, API_VERSION = 1 };
-
-static const struct {
-    const char *prefix, *category; /* the category names ACL rules and keyspace events */
-} families[FAMILIES] = {[BF] = {"bf", "bloom"}, [CF] = {"cf", "cuckoo"}, [CMS] = {"cms", "cms"}};
 
 typedef enum access { READS, READS_FAST, GROWS, SHRINKS } access;
 
@@ -170,13 +168,15 @@ static bool categorise_command(redis_command *registered, const command *c) {
     (void)snprintf(categories, sizeof categories, "%s%s%s%s",
                    redis.AddACLCategory ? families[c->family].category : "",
                    redis.AddACLCategory ? " " : "", writes(c) ? "write" : "read",
-                   c->is_in_fast_category ? " fast" : "");
+                   c->is_in_fast_category ? " fast" : " slow");
     return redis.SetCommandACLCategories(registered, categories) == REDIS_OK;
 }
 
 static bool register_command(redis_context *context, const command *c, redis_handler *entry) {
     char name[32], flags[64];
     (void)snprintf(name, sizeof name, "%s.%s", families[c->family].prefix, c->verb);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower(*letter);
     (void)snprintf(flags, sizeof flags, "%s%s", access_flags[c->access],
                    c->sources == COUNTED ? " getkeys-api" : "");
     if (redis.CreateCommand(context, name, entry, flags, 1, 1, 1) != REDIS_OK)
@@ -218,7 +218,7 @@ int RedisModule_OnLoad(redis_context *context, redis_string **argv, int argc) {
     redis.SetModuleOptions(context,
                            redis.is_valkey ? options | VALKEY_HANDLES_SLOT_MIGRATION : options);
     if (!register_config(context, (word_list){argv, (size_t)argc}) || !register_types(context) ||
-        !register_commands(context))
+        !register_commands(context) || !watch_loading(context))
         return REDIS_ERROR;
     redis.Log(context, "notice", "bloomgate %s", bg_version());
     return REDIS_OK;

@@ -10,11 +10,12 @@ import math
 import operator
 import os
 import sys
+from binascii import crc_hqx
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from bloomgate.errors import Error
@@ -30,6 +31,9 @@ _KEYS_PER_DEFAULT_SHARD = 20_000_000  # about 27 MB, which a resharding moves in
 _KEYS_PER_ROUND_TRIP = 65536
 _KEYS_PER_COMMAND = 4096
 _CHUNK_BYTES = 16 << 20
+_SLOTS = 16384
+_DRAFT_SECONDS = 3600  # after its last chunk, in case the uploader dies
+_REPLACEABLE_TYPES = ("none", "bloomgt", "MBbloom", "CMSk-TYPE")
 
 
 class MissingShardError(Error):
@@ -37,7 +41,7 @@ class MissingShardError(Error):
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Plan:
     """What the filter's own key stores, for all clients to agree on."""
 
     bloomgate: int
@@ -71,19 +75,21 @@ class ShardedFilter:
         if stored is None:
             if capacity is None:
                 raise LookupError(f"there is no filter {name!r}; give a capacity to create it")
-            stored = self._create(_plan(capacity, 0.01 if fp_rate is None else fp_rate, shards))
-        self._layout = _read_layout(name, stored)
+            stored = self._create(
+                _make_plan(capacity, 0.01 if fp_rate is None else fp_rate, shards)
+            )
+        self._plan = _read_plan(name, stored)
         for field, given in (("capacity", capacity), ("fp_rate", fp_rate), ("shards", shards)):
-            actual = getattr(self._layout, field)
+            actual = getattr(self._plan, field)
             if given is not None and given != actual:
                 raise ValueError(f"{name!r} was created with {field}={actual}, not {given}")
-        self.capacity = self._layout.capacity
-        self.fp_rate = self._layout.fp_rate
-        self.shard_keys = _shard_keys(name, self._layout)
+        self.capacity = self._plan.capacity
+        self.fp_rate = self._plan.fp_rate
+        self.shard_keys = _shard_keys(name, self._plan)
 
     @property
     def shards(self) -> int:
-        return self._layout.shards
+        return self._plan.shards
 
     def add(self, key: Key) -> None:
         self.update([key])
@@ -105,46 +111,46 @@ class ShardedFilter:
 
     def delete(self) -> None:
         """Removes the filter from the servers."""
-        self._on_shards(self._layout, "UNLINK")
-        if self._is_stored(self._layout):
+        self._on_shards(self._plan, "UNLINK")
+        if self._is_stored(self._plan):
             self._client.unlink(self.name)
 
     def __repr__(self) -> str:
         return f"<ShardedFilter {self.name!r}, {self.shards} shards>"
 
-    def _create(self, layout: _Layout) -> Any:
-        """The layout is stored last, so no client opens a half-made filter. One racer wins.
+    def _create(self, plan: _Plan) -> Any:
+        """The plan is stored last, so no client opens a half-made filter. One racer wins.
 
-        Shards that hold items have outlived their layout's key, and only that is made again.
+        Shards that hold items have outlived their plan's key, and only that is made again.
         """
         failure = None
-        if not any(self._on_shards(layout, "BF.CARD")):
-            failure = self._reserve(layout)
+        if not any(self._on_shards(plan, "BF.CARD")):
+            failure = self._reserve(plan)
         if failure is None:
-            self._client.set(self.name, json.dumps(asdict(layout)), nx=True)
-        if not self._is_stored(layout):
-            self._on_shards(layout, "UNLINK")
+            self._client.set(self.name, json.dumps(asdict(plan)), nx=True)
+        if not self._is_stored(plan):
+            self._on_shards(plan, "UNLINK")
         if failure is not None:
             raise failure
         return self._client.get(self.name)
 
-    def _reserve(self, layout: _Layout) -> Exception | None:
+    def _reserve(self, plan: _Plan) -> Exception | None:
         """Makes the shards that no racer has made, and returns the first failure."""
-        share = layout.capacity / layout.shards
-        sizes = (layout.fp_rate, math.ceil(share + 4 * math.sqrt(share)), "EXPANSION", 2)
-        replies = self._on_shards(layout, "BF.RESERVE", *sizes, raise_on_error=False)
+        share = plan.capacity / plan.shards
+        sizes = (plan.fp_rate, math.ceil(share + 4 * math.sqrt(share)), "EXPANSION", 2)
+        replies = self._on_shards(plan, "BF.RESERVE", *sizes, raise_on_error=False)
         errors = (reply for reply in replies if isinstance(reply, Exception))
         return next((error for error in errors if not str(error).endswith("item exists")), None)
 
-    def _is_stored(self, layout: _Layout) -> bool:
+    def _is_stored(self, plan: _Plan) -> bool:
         stored = self._client.get(self.name)
-        return stored is not None and _read_layout(self.name, stored) == layout
+        return stored is not None and _read_plan(self.name, stored) == plan
 
     def _on_shards(
-        self, layout: _Layout, command: str, *arguments: object, raise_on_error: bool = True
+        self, plan: _Plan, command: str, *arguments: object, raise_on_error: bool = True
     ) -> Any:
         pipeline = self._client.pipeline(transaction=False)
-        for shard in _shard_keys(self.name, layout):
+        for shard in _shard_keys(self.name, plan):
             pipeline.execute_command(command, shard, *arguments)
         return pipeline.execute(raise_on_error=raise_on_error)
 
@@ -181,30 +187,30 @@ class ShardedFilter:
         return answers
 
 
-def _plan(capacity: float, fp_rate: float, shards: int | None) -> _Layout:
+def _make_plan(capacity: float, fp_rate: float, shards: int | None) -> _Plan:
     if not 1 <= capacity < math.inf or not 0 < fp_rate < 1:
         raise ValueError("capacity must be at least 1, and fp_rate between 0 and 1")
     if shards is None:
         shards = max(_MIN_DEFAULT_SHARDS, math.ceil(capacity / _KEYS_PER_DEFAULT_SHARD))
     if not 1 <= shards <= _MAX_SHARDS:
         raise ValueError(f"a filter has from 1 to {_MAX_SHARDS} shards, not {shards}")
-    return _Layout(_VERSION, operator.index(shards), math.ceil(capacity), float(fp_rate))
+    return _Plan(_VERSION, operator.index(shards), math.ceil(capacity), float(fp_rate))
 
 
-def _read_layout(name: str, stored: Any) -> _Layout:
+def _read_plan(name: str, stored: Any) -> _Plan:
     try:
-        layout = _Layout(**json.loads(stored))
-        if layout.bloomgate == _VERSION and 1 <= layout.shards <= _MAX_SHARDS:
-            return layout
+        plan = _Plan(**json.loads(stored))
+        if plan.bloomgate == _VERSION and 1 <= plan.shards <= _MAX_SHARDS:
+            return plan
     except (TypeError, ValueError):
         pass
     raise ValueError(f"{name!r} is not a sharded filter that this release can read")
 
 
-def _shard_keys(name: str, layout: _Layout) -> list[str]:
+def _shard_keys(name: str, plan: _Plan) -> list[str]:
     """Filters share shards only if they are alike, and can find them again from their sizes."""
-    token = blake2b(json.dumps(asdict(layout)).encode(), digest_size=6).hexdigest()
-    return [f"{name}:{token}:{index}" for index in range(layout.shards)]
+    token = blake2b(json.dumps(asdict(plan)).encode(), digest_size=6).hexdigest()
+    return [f"{name}:{token}:{index}" for index in range(plan.shards)]
 
 
 def _as_bytes(key: Key) -> bytes:
@@ -225,16 +231,37 @@ def _batches(keys: Any) -> Iterator[list[bytes]]:
         yield batch
 
 
+def _slot(key: bytes) -> int:
+    tag, closed, _ = key.partition(b"{")[2].partition(b"}")
+    return crc_hqx(tag if tag and closed else key, 0) % _SLOTS
+
+
+def _draft_name(key: bytes) -> bytes:
+    """A new name that starts with the key's, for ACL patterns, and is in its cluster slot."""
+    start, slot = b"%b:upload:%b" % (key, os.urandom(8).hex().encode()), _slot(key)
+    return next(name for n in count() if _slot(name := b"%b:%d" % (start, n)) == slot)
+
+
 def upload(client: Any, key: str, path: str | os.PathLike[str], *, family: str = "BF") -> None:
-    """Loads a .bgf file into a new key, for the commands of `family`: BF, CF or CMS."""
-    command = f"{family}.LOADCHUNK"
+    """Loads a .bgf file into a key, for the commands of `family`: BF, CF or CMS.
+
+    A filter that the key holds answers until the whole file is checked, and is then replaced.
+    """
+    held = client.execute_command("TYPE", key, NEVER_DECODE=True).decode()
+    if not held.startswith(_REPLACEABLE_TYPES):
+        raise ValueError(f"{key!r} holds a {held}, not a filter")
+    command, draft = f"{family}.LOADCHUNK", _draft_name(client.get_encoder().encode(key))
     with open(path, "rb") as file:
-        client.execute_command(command, key, 1, f"bgf:{os.fstat(file.fileno()).st_size}")
+        size = os.fstat(file.fileno()).st_size
+        client.execute_command(command, draft, 1, f"bgf:{size}")
         try:
-            while chunk := file.read(_CHUNK_BYTES):
-                client.execute_command(command, key, file.tell() + 1, chunk)
-        except Exception:
-            client.unlink(key)
+            while client.expire(draft, _DRAFT_SECONDS) and (chunk := file.read(_CHUNK_BYTES)):
+                client.execute_command(command, draft, file.tell() + 1, chunk)
+            client.execute_command(f"{family}.INFO", draft)  # an error unless it is whole
+            client.persist(draft)
+            client.rename(draft, key)
+        except BaseException:
+            client.unlink(draft)
             raise
 
 
@@ -243,7 +270,7 @@ def download(client: Any, key: str, *, family: str = "BF") -> Filter:
     command = f"{family}.SCANDUMP"
     cursor, header = client.execute_command(command, key, 0, NEVER_DECODE=True)
     if not header.startswith(b"bgfdump"):
-        raise ValueError(f"{key!r} is in RedisBloom's layout, which no .bgf file can hold")
+        raise ValueError(f"{key!r} is in RedisBloom's format, which no .bgf file can hold")
     body = bytearray()
     while cursor:
         cursor, chunk = client.execute_command(command, key, cursor, NEVER_DECODE=True)

@@ -27,9 +27,10 @@ add_fuzzer(file)
 add_fuzzer(foreign)
 add_fuzzer(keys)
 
-file(GLOB module CONFIGURE_DEPENDS ${root}/redis/*.c)
+file(GLOB_RECURSE module CONFIGURE_DEPENDS ${root}/redis/*.c)
 list(FILTER module EXCLUDE REGEX "/api\\.c$")
 add_fuzzer(redis server.c ${module})
+target_include_directories(redis_fuzzer PRIVATE ${root}/redis)
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -6,10 +6,10 @@
  * Whatever the keys hold at the end is saved, rewritten and copied, and then exercised. */
 #include "server.h"
 
-#include "redis/config.h"
-#include "redis/header.h"
-#include "redis/host.h"
-#include "redis/value.h"
+#include "host/config.h"
+#include "host/runtime.h"
+#include "persistence/header.h"
+#include "values/value.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -118,8 +118,6 @@ void fuzz(bg_key input) {
 
 /* ---- Seeds ---- */
 
-static const char *const families[] = {"BF", "CF", "CMS"};
-
 static const char *const uses[] = {
     "BF.MADD a 1 2 3;BF.MEXISTS a 1 4;BF.MERGE b a a;BF.INFO a;BF.DEBUG a;BF.SCANDUMP a 1",
     "CF.INSERT a ITEMS 1 1 1 2;CF.DEL a 1;CF.COUNT a 1;CF.INFO a;CF.DEBUG a;CF.SCANDUMP a 0",
@@ -175,7 +173,7 @@ static void add_seeds_for_key(size_t family) {
 
 static void write_chunk(size_t family, size_t cursor, bg_key chunk) {
     char start[64];
-    snprintf(start, sizeof start, "%s.LOADCHUNK a %zu ", families[family], cursor);
+    snprintf(start, sizeof start, "%s.LOADCHUNK a %zu ", families[family].prefix, cursor);
     write_text(start);
     append(&seed, chunk);
     write_text(";");
@@ -185,7 +183,7 @@ static void add_native(const char *format, bg_key file) {
     (void)format;
     char header[32];
     snprintf(header, sizeof header, "bgf:%zu", file.size);
-    for (size_t family = 0; family < LENGTH(families); family++) {
+    for (size_t family = 0; family < FAMILIES; family++) {
         write_chunk(family, 1, text_key(header));
         write_chunk(family, 1 + file.size, file);
         add_seeds_for_key(family);
@@ -199,7 +197,7 @@ static void add_redisbloom(const char *format, bg_key file) {
         return;
     size_t body = bg_describe(filter).bytes, header = file.size - body;
     bg_free(filter);
-    for (size_t family = 0; family < LENGTH(families); family++) {
+    for (size_t family = 0; family < FAMILIES; family++) {
         write_chunk(family, 1, (bg_key){file.data, header});
         write_chunk(family, 1 + body, (bg_key){(const char *)file.data + header, body});
         add_seeds_for_key(family);
@@ -217,7 +215,7 @@ void make_seeds(void) {
     };
     start_server();
     for (size_t i = 0; i < LENGTH(creations); i++) {
-        for (size_t family = 0; family < LENGTH(families); family++) {
+        for (size_t family = 0; family < FAMILIES; family++) {
             write_text(creations[i][family]);
             add_seeds_for_key(family);
         }

@@ -1,6 +1,6 @@
 #include "server.h"
 
-#include "redis/config.h"
+#include "host/config.h"
 
 #include <errno.h>
 #include <math.h>
@@ -247,7 +247,7 @@ bool resolve_api(redis_context *context) {
         /* clang-format on */
         redis.ReplyWithError = redis.ReplyWithSimpleString = redis.ReplyWithCString = reply_text;
     redis.ReplyWithArray = reply_array, redis.ReplyWithMap = reply_map;
-    redis.Alloc = redis.TryAlloc = malloc, redis.Free = free;
+    redis.Alloc = redis.TryAlloc = malloc, redis.Calloc = calloc, redis.Free = free;
     redis.PoolAlloc = allocate_for_command;
     redis.GetUsedMemoryRatio = used_memory, redis.Milliseconds = tell_time;
     redis.CreateCommand = create_command, redis.GetCommand = find_command;

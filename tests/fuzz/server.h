@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-#include "redis/api.h"
+#include "host/api.h"
 
 enum { SERVER_KEYS = 4, SERVER_TYPES = 6, MAX_WORDS = 256 };
 

@@ -150,6 +150,27 @@ def test_a_replica_skips_what_the_primary_had_no_memory_for(start):
     assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
 
 
+def test_a_full_cuckoo_filter_refuses_until_a_delete_but_follows_a_new_primary(start):
+    first, second = start(), start()
+    follow(second, first)
+    first("CF.RESERVE", "k", 20_000, "EXPANSION", 0)
+    replies = first("CF.INSERT", "k", "ITEMS", *items(25_000))
+    stored = replies.index(-1)
+    assert stored >= 20_000
+    assert set(replies[stored:]) == {-1}
+    assert first("CF.ADD", "k", "item:0") == "Filter is full"
+    assert first("CF.INSERTNX", "k", "ITEMS", "item:0", f"item:{stored}") == [0, -1]
+
+    catch_up(second, first)
+    second("REPLICAOF", "NO", "ONE")
+    follow(first, second)
+    assert second.info("stats")["sync_partial_ok"] == "1"
+    assert second("CF.INSERT", "k", "ITEMS", *items(500, "more"))[::499] == [1, -1]
+    assert second("CF.DEL", "k", "item:0") == second("CF.ADD", "k", "item:0") == 1
+    catch_up(first, second)
+    assert first("DEBUG", "DIGEST") == second("DEBUG", "DIGEST")
+
+
 @pytest.fixture
 def start_out_by(start, tmp_path):
     """Starts a server whose clock is out by some hours."""
@@ -212,6 +233,15 @@ def test_windows_keep_their_time_through_a_failover_and_a_restart(start, start_s
         assert node("BF.MEXISTS", "copy", "a", "b") == [1, 1]
         assert node("BF.ADD", "brief", "a") == 1
         assert_keeps_time(node)
+
+
+@pytest.mark.parametrize("load", ["disabled", "on-empty-db", "swapdb"])
+def test_windows_keep_their_time_in_every_kind_of_sync(start, start_out_by, flavour, load):
+    dual = {"dual_channel_replication_enabled": "yes"} if flavour == "valkey-9" else {}
+    primary, replica = start(**dual), start_out_by(5, repl_diskless_load=load, **dual)
+    make_windows(primary)
+    follow(replica, primary)
+    assert_keeps_time(replica)
 
 
 @pytest.mark.parametrize("preamble", ["yes", "no"])

@@ -153,6 +153,32 @@ def test_a_full_cache_evicts_to_make_room(start):
     assert {server("BF.RESERVE", i, 0.01, 1_000_000) for i in range(20)} == {"OK"}
 
 
+@pytest.mark.parametrize(
+    ("reserve", "add"),
+    [("BF.RESERVE k 1e-9 250000", "BF.MADD k"), ("CF.RESERVE k 550000", "CF.INSERT k ITEMS")],
+)
+def test_a_filter_in_a_cache_never_grows_until_it_evicts_itself(start, reserve, add):
+    server = start(maxmemory="4mb", maxmemory_policy="allkeys-lru")
+    server("SET", "other", "kept")
+    assert server(*reserve.split()) == "OK"
+    capacity = int(reserve.split()[-1])
+    for first in range(0, capacity + 1000, 1000):
+        replies = server(*add.split(), *range(first, first + 1000))
+    assert replies[-1] in ("ERR problem inserting into filter", -1)
+    assert all(server(f"{add[:2]}.MEXISTS", "k", *range(1000)))
+    assert server("GET", "other") == b"kept"
+
+
+def test_a_merge_keeps_its_keys_lfu_counter(start):
+    server = start(maxmemory_policy="allkeys-lfu", lfu_log_factor=0, lfu_decay_time=0)
+    server("CMS.INITBYDIM", "cms", 9, 2)
+    for _ in range(30):
+        server("BF.ADD", "bf", "a")
+        server("CMS.INFO", "cms")
+    assert server("BF.MERGE", "bf", "bf") == server("CMS.MERGE", "cms", 1, "cms") == "OK"
+    assert min(server("OBJECT", "FREQ", key) for key in ("bf", "cms")) > 30
+
+
 def test_the_limit_covers_restore_and_copy_but_not_a_restart(start, setting):
     server = start()
     server("BF.INSERT", "k", "CAPACITY", 100_000, "ITEMS", "a")
@@ -278,9 +304,9 @@ def test_commands_are_in_their_categories(server, flavour):
     if flavour == "debian":
         pytest.skip("Redis 7.0 has no categories for modules")
     categories = {
-        "bf.add": {"@bloom", "@write"},
+        "bf.add": {"@bloom", "@write", "@slow"},
         "cf.info": {"@cuckoo", "@read", "@fast"},
-        "cms.query": {"@cms", "@read"},
+        "cms.query": {"@cms", "@read", "@slow"},
     }
     assert {name: set(server("COMMAND", "INFO", name)[0][6]) for name in categories} == categories
 

@@ -9,7 +9,8 @@ import numpy
 import pyarrow
 import pytest
 from bloomgate import Filter
-from bloomgate.redis import MissingShardError, ShardedFilter, download, upload
+from bloomgate.redis import MissingShardError, ShardedFilter, _draft_name, download, upload
+from redis.crc import key_slot
 from redis_steps import catch_up, items
 
 import redis
@@ -114,7 +115,31 @@ def test_a_file_of_several_chunks_goes_up_and_comes_down(client, tmp_path):
     assert download(client, "k").to_bytes() == local.to_bytes()
     with pytest.raises(redis.ResponseError, match="BF.LOADCHUNK"):
         upload(client, "wrong", path, family="CF")
-    assert not client.exists("wrong")
+    assert client.dbsize() == 1
+
+
+@pytest.mark.parametrize("key", ["k", "{tag}k", "{}k", "}{k"])
+def test_an_upload_replaces_a_filter_whole_or_not_at_all(client, tmp_path, key):
+    for word in ("old", "new"):
+        local = Filter(100)
+        local.add(word)
+        local.save(tmp_path / word)
+    (tmp_path / "damaged").write_bytes((tmp_path / "new").read_bytes()[:-1] + b"?")
+    upload(client, key, tmp_path / "old")
+    with pytest.raises(redis.ResponseError, match="bad data"):
+        upload(client, key, tmp_path / "damaged")
+    assert client.bf().mexists(key, "old", "new") == [1, 0]
+    upload(client, key, tmp_path / "new")
+    assert client.bf().mexists(key, "old", "new") == [0, 1]
+    assert (client.dbsize(), client.ttl(key)) == (1, -1)
+    assert key_slot(_draft_name(key.encode())) == key_slot(key.encode())
+
+
+def test_an_upload_replaces_no_other_type(client, tmp_path):
+    Filter(100).save(tmp_path / "f")
+    client.set("k", "text")
+    with pytest.raises(ValueError, match="holds a string"):
+        upload(client, "k", tmp_path / "f")
 
 
 class Cluster:

@@ -6,18 +6,17 @@
 
 #include <math.h>
 
-typedef struct __attribute__((packed)) bf_header {
-    uint64_t total;
-    uint32_t layers, options, expansion;
+typedef struct bf_header {
+    uint64_t total, layers, options, expansion;
 } bf_header;
 
-typedef struct __attribute__((packed)) layer_header {
+typedef struct layer_header {
     uint64_t size, bits, total;
     double rate, bits_per_key;
-    uint32_t probes;
-    uint64_t capacity;
-    uint8_t log2_bits;
+    uint64_t probes, capacity, log2_bits;
 } layer_header;
+
+static const char HEADER_WIDTHS[] = "8444", LAYER_WIDTHS[] = "88888481";
 
 enum { EXACT_SIZE = 1, LOG2_CAPACITY = 2, HASH_64 = 4, NON_SCALING = 8 }; /* options */
 enum { OPTIONS, EXPANSION };                                              /* the filter's extras */
@@ -93,7 +92,7 @@ static bg_status grow(bg_filter *filter) {
                                      .bits = bg_round_up((uint64_t)(capacity * bits_per_key), 64),
                                      .rate = rate,
                                      .bits_per_key = bits_per_key,
-                                     .probes = (uint32_t)probes_for(bits_per_key),
+                                     .probes = (uint64_t)probes_for(bits_per_key),
                                      .capacity = (uint64_t)capacity}));
 }
 
@@ -199,7 +198,7 @@ static bg_status fail_older(const char *encoding) {
     return bg_fail(BG_UNSUPPORTED, "RedisBloom's older encoding with %s is not read", encoding);
 }
 
-static bg_status check_layer(const bg_filter *filter, layer_header layer) {
+static bg_status plan_layer(bg_filter *filter, layer_header layer) {
     if (layer.log2_bits != 0)
         return fail_older("power-of-two sizes");
     if (layer.bits % 64 != 0 || layer.bits / 8 != layer.size)
@@ -207,17 +206,17 @@ static bg_status check_layer(const bg_filter *filter, layer_header layer) {
     if (!(layer.rate > 0 && layer.rate < 1))
         return bg_fail_field(filter, "rate");
     if (layer.probes == 0 || layer.probes > BG_MAX_FLAT_PROBES ||
-        layer.probes != probes_for(layer.bits_per_key))
+        (double)layer.probes != probes_for(layer.bits_per_key))
         return bg_fail_field(filter, "number of hashes");
     if (layer.capacity == 0 || layer.capacity > BG_MAX_CAPACITY || layer.total > BG_MAX_CAPACITY)
         return bg_fail_field(filter, "capacity");
-    return BG_OK;
+    return bg_plan_redis_table(filter, shape_of(layer));
 }
 
 static bg_status check_header(const bg_filter *filter, bf_header header) {
     if (header.layers == 0 || header.layers > BG_MAX_TABLES)
         return bg_fail_field(filter, "number of layers");
-    if (header.options >= 2 * NON_SCALING)
+    if (header.options > 2 * NON_SCALING - 1 || header.expansion > UINT32_MAX)
         return bg_fail_field(filter, "option");
     if (!(header.options & HASH_64))
         return fail_older("32-bit hashes");
@@ -233,18 +232,8 @@ static uint64_t total_of(const bg_filter *filter) {
     return total;
 }
 
-static bg_status read_image(bg_filter *filter, const bg_source *source) {
-    bf_header header;
-    layer_header layer;
-    BG_TRY(bg_read_redis_header(filter, source, 0, &header, sizeof header));
-    BG_TRY(check_header(filter, header));
-    uint64_t offset = sizeof header + header.layers * sizeof layer;
-    for (size_t i = 0; i < header.layers; i++) {
-        BG_TRY(bg_read_redis_header(filter, source, sizeof header + i * sizeof layer, &layer,
-                                    sizeof layer));
-        BG_TRY(check_layer(filter, layer));
-        BG_TRY(bg_read_redis_table(filter, source, &offset, shape_of(layer)));
-    }
+/* Follows the last layer. */
+static bg_status accept_header(bg_filter *filter, bf_header header) {
     if (header.total != total_of(filter))
         return bg_fail_field(filter, "number of items");
     filter->kind = &bf;
@@ -252,26 +241,93 @@ static bg_status read_image(bg_filter *filter, const bg_source *source) {
     filter->extra[EXPANSION] = header.expansion;
     filter->capacity = filter->tables[0].shape.capacity;
     filter->fp_rate = fmin(1, table_rate(filter, 0) * (growth_of(filter) ? 2 : 1));
-    return bg_expect_size(filter, source, offset);
+    return BG_OK;
 }
 
-static void write_image(const bg_filter *filter, bg_sink *sink) {
-    bf_header header = {total_of(filter), (uint32_t)filter->table_count,
-                        (uint32_t)filter->extra[OPTIONS], (uint32_t)filter->extra[EXPANSION]};
-    bg_sink_put(sink, &header, sizeof header);
+static bf_header header_of(const bg_filter *filter) {
+    return (bf_header){total_of(filter), filter->table_count, filter->extra[OPTIONS],
+                       filter->extra[EXPANSION]};
+}
+
+static layer_header layer_of(const bg_shape *shape) {
+    return (layer_header){.size = shape->size,
+                          .bits = shape->cells,
+                          .total = shape->total,
+                          .rate = extra_of(shape, RATE),
+                          .bits_per_key = extra_of(shape, BITS_PER_KEY),
+                          .probes = shape->probes,
+                          .capacity = shape->capacity};
+}
+
+static bg_status read_header(bg_filter *filter, bg_key *bytes) {
+    bf_header header = {0};
+    BG_TRY(bg_unpack_fields(filter, bytes, HEADER_WIDTHS, &header));
+    BG_TRY(check_header(filter, header));
+    for (uint64_t i = 0; i < header.layers; i++) {
+        layer_header layer = {0};
+        BG_TRY(bg_unpack_fields(filter, bytes, LAYER_WIDTHS, &layer));
+        BG_TRY(plan_layer(filter, layer));
+    }
+    return accept_header(filter, header);
+}
+
+static bg_status read_dump(bg_filter *filter, const bg_source *source) {
+    return bg_read_redis_dump(filter, source, read_header);
+}
+
+static void write_dump(const bg_filter *filter, bg_sink *sink) {
+    bf_header header = header_of(filter);
+    bg_pack_fields(sink, HEADER_WIDTHS, &header);
     for (size_t i = 0; i < filter->table_count; i++) {
-        const bg_shape *shape = &filter->tables[i].shape;
-        layer_header layer = {.size = shape->size,
-                              .bits = shape->cells,
-                              .total = shape->total,
-                              .rate = extra_of(shape, RATE),
-                              .bits_per_key = extra_of(shape, BITS_PER_KEY),
-                              .probes = (uint32_t)shape->probes,
-                              .capacity = shape->capacity};
-        bg_sink_put(sink, &layer, sizeof layer);
+        layer_header layer = layer_of(&filter->tables[i].shape);
+        bg_pack_fields(sink, LAYER_WIDTHS, &layer);
     }
     bg_write_redis_tables(filter, sink);
 }
 
+static void header_in_rdb(const bg_rdb *rdb, bf_header *header) {
+    rdb->number(rdb->context, &header->total);
+    rdb->number(rdb->context, &header->layers);
+    rdb->number(rdb->context, &header->options);
+    rdb->number(rdb->context, &header->expansion);
+}
+
+static void layer_in_rdb(const bg_rdb *rdb, layer_header *layer, bg_key *bits) {
+    rdb->number(rdb->context, &layer->capacity);
+    rdb->real(rdb->context, &layer->rate);
+    rdb->number(rdb->context, &layer->probes);
+    rdb->real(rdb->context, &layer->bits_per_key);
+    rdb->number(rdb->context, &layer->bits);
+    rdb->number(rdb->context, &layer->log2_bits);
+    rdb->string(rdb->context, bits);
+    rdb->number(rdb->context, &layer->total);
+    layer->size = bits->size;
+}
+
+static bg_status load(bg_filter *filter, const bg_rdb *rdb) {
+    bf_header header = {0};
+    header_in_rdb(rdb, &header);
+    BG_TRY(check_header(filter, header));
+    for (size_t i = 0; i < header.layers; i++) {
+        layer_header layer = {0};
+        bg_key bits = {0};
+        layer_in_rdb(rdb, &layer, &bits);
+        BG_TRY(plan_layer(filter, layer));
+        BG_TRY(bg_fill_redis_table(filter, i, bits));
+    }
+    return accept_header(filter, header);
+}
+
+static void save(const bg_filter *filter, const bg_rdb *rdb) {
+    bf_header header = header_of(filter);
+    header_in_rdb(rdb, &header);
+    for (size_t i = 0; i < filter->table_count; i++) {
+        layer_header layer = layer_of(&filter->tables[i].shape);
+        bg_key bits = bg_bytes_of_table(&filter->tables[i]);
+        layer_in_rdb(rdb, &layer, &bits);
+    }
+}
+
 const bg_format bg_redisbloom_bf_format = {
-    .name = "redisbloom-bf", .read = read_image, .write = write_image};
+    .name = "redisbloom-bf", .read = read_dump, .write = write_dump};
+const bg_redis_format bg_redis_bf = {&bg_redisbloom_bf_format, read_header, load, save};

@@ -9,10 +9,11 @@
 
 #include <math.h>
 
-typedef struct __attribute__((packed)) cf_header {
-    uint64_t total, buckets, removed, tables;
-    uint16_t bucket_size, max_moves, expansion;
+typedef struct cf_header {
+    uint64_t total, buckets, removed, tables, bucket_size, max_moves, expansion;
 } cf_header;
+
+static const char HEADER_WIDTHS[] = "8888222";
 
 enum { BUCKET_SIZE, MAX_MOVES, EXPANSION, REMOVED }; /* the filter's extras */
 enum { EMPTY = 0, FINGERPRINTS = 255, MAX_GROWTH_FOR_REPEATS = 64 << 20 };
@@ -226,25 +227,17 @@ static const bg_kind cf = {.name = "redisbloom-cf",
 
 static bool is_power_of_two_or_zero(uint64_t value) { return (value & (value - 1)) == 0; }
 
-static bg_status check_header(const bg_filter *filter, cf_header header) {
+static bg_status accept_header(bg_filter *filter, cf_header header) {
     if (header.tables == 0 || header.tables > BG_MAX_TABLES)
         return bg_fail_field(filter, "number of tables");
     if (!is_power_of_two_or_zero(header.buckets) || header.buckets > BG_MAX_BYTES)
         return bg_fail_field(filter, "number of buckets");
-    if (header.bucket_size > UINT8_MAX)
-        return bg_fail_field(filter, "bucket size");
-    if (!is_power_of_two_or_zero(header.expansion))
+    if (header.bucket_size > UINT8_MAX || header.max_moves > UINT16_MAX)
+        return bg_fail_field(filter, "bucket size or number of iterations");
+    if (!is_power_of_two_or_zero(header.expansion) || header.expansion > UINT16_MAX)
         return bg_fail_field(filter, "expansion");
-    return BG_OK;
-}
-
-static bg_status read_image(bg_filter *filter, const bg_source *source) {
-    cf_header header;
-    BG_TRY(bg_read_redis_header(filter, source, 0, &header, sizeof header));
-    BG_TRY(check_header(filter, header));
-    uint64_t offset = sizeof header;
     for (uint64_t i = 0, buckets = header.buckets; i < header.tables; i++) {
-        BG_TRY(bg_read_redis_table(filter, source, &offset, shape_of(buckets, header.bucket_size)));
+        BG_TRY(bg_plan_redis_table(filter, shape_of(buckets, header.bucket_size)));
         buckets *= header.expansion;
     }
     filter->kind = &cf;
@@ -253,20 +246,75 @@ static bg_status read_image(bg_filter *filter, const bg_source *source) {
     filter->extra[MAX_MOVES] = header.max_moves;
     filter->extra[EXPANSION] = header.expansion;
     filter->extra[REMOVED] = header.removed;
-    return bg_expect_size(filter, source, offset);
+    return BG_OK;
 }
 
-static void write_image(const bg_filter *filter, bg_sink *sink) {
-    cf_header header = {.total = filter->tables[0].shape.total,
-                        .buckets = filter->tables[0].shape.cells,
-                        .removed = filter->extra[REMOVED],
-                        .tables = filter->table_count,
-                        .bucket_size = (uint16_t)filter->extra[BUCKET_SIZE],
-                        .max_moves = (uint16_t)filter->extra[MAX_MOVES],
-                        .expansion = (uint16_t)filter->extra[EXPANSION]};
-    bg_sink_put(sink, &header, sizeof header);
+uint64_t bg_redisbloom_removals(const bg_filter *filter) {
+    return filter->kind == &cf ? filter->extra[REMOVED] : 0;
+}
+
+static cf_header header_of(const bg_filter *filter) {
+    return (cf_header){.total = filter->tables[0].shape.total,
+                       .buckets = filter->tables[0].shape.cells,
+                       .removed = filter->extra[REMOVED],
+                       .tables = filter->table_count,
+                       .bucket_size = filter->extra[BUCKET_SIZE],
+                       .max_moves = filter->extra[MAX_MOVES],
+                       .expansion = filter->extra[EXPANSION]};
+}
+
+static bg_status read_header(bg_filter *filter, bg_key *bytes) {
+    cf_header header = {0};
+    BG_TRY(bg_unpack_fields(filter, bytes, HEADER_WIDTHS, &header));
+    return accept_header(filter, header);
+}
+
+static bg_status read_dump(bg_filter *filter, const bg_source *source) {
+    return bg_read_redis_dump(filter, source, read_header);
+}
+
+static void write_dump(const bg_filter *filter, bg_sink *sink) {
+    cf_header header = header_of(filter);
+    bg_pack_fields(sink, HEADER_WIDTHS, &header);
     bg_write_redis_tables(filter, sink);
 }
 
+static void header_in_rdb(const bg_rdb *rdb, cf_header *header) {
+    rdb->number(rdb->context, &header->tables);
+    rdb->number(rdb->context, &header->buckets);
+    rdb->number(rdb->context, &header->total);
+    rdb->number(rdb->context, &header->removed);
+    rdb->number(rdb->context, &header->bucket_size);
+    rdb->number(rdb->context, &header->max_moves);
+    rdb->number(rdb->context, &header->expansion);
+}
+
+static bg_status load(bg_filter *filter, const bg_rdb *rdb) {
+    cf_header header = {0};
+    header_in_rdb(rdb, &header);
+    BG_TRY(accept_header(filter, header));
+    for (size_t i = 0; i < filter->table_count; i++) {
+        uint64_t buckets = 0;
+        bg_key slots = {0};
+        rdb->number(rdb->context, &buckets);
+        rdb->string(rdb->context, &slots);
+        if (buckets != filter->tables[i].shape.cells)
+            return bg_fail_field(filter, "number of buckets");
+        BG_TRY(bg_fill_redis_table(filter, i, slots));
+    }
+    return BG_OK;
+}
+
+static void save(const bg_filter *filter, const bg_rdb *rdb) {
+    cf_header header = header_of(filter);
+    header_in_rdb(rdb, &header);
+    for (size_t i = 0; i < filter->table_count; i++) {
+        bg_key slots = bg_bytes_of_table(&filter->tables[i]);
+        rdb->number(rdb->context, &(uint64_t){filter->tables[i].shape.cells});
+        rdb->string(rdb->context, &slots);
+    }
+}
+
 const bg_format bg_redisbloom_cf_format = {
-    .name = "redisbloom-cf", .read = read_image, .write = write_image};
+    .name = "redisbloom-cf", .read = read_dump, .write = write_dump};
+const bg_redis_format bg_redis_cf = {&bg_redisbloom_cf_format, read_header, load, save};

@@ -11,6 +11,8 @@ typedef struct cms_header {
     uint64_t width, depth, total;
 } cms_header;
 
+static const char HEADER_WIDTHS[] = "888";
+
 /* MurmurHash2, in 32 bits. */
 static uint32_t murmur(bg_key key, uint32_t seed) {
     const uint32_t multiplier = 0x5bd1e995;
@@ -135,23 +137,54 @@ static const bg_kind cms = {.name = "redisbloom-cms",
                             .unite = unite,
                             .weighted_sum = weighted_sum};
 
-static bg_status read_image(bg_filter *filter, const bg_source *source) {
-    cms_header header;
+static bg_status accept_header(bg_filter *filter, cms_header header) {
     bg_shape shape = {0};
-    uint64_t offset = sizeof header;
-    BG_TRY(bg_read_redis_header(filter, source, 0, &header, sizeof header));
     BG_TRY(shape_of(filter, header, &shape));
-    BG_TRY(bg_read_redis_table(filter, source, &offset, shape));
     filter->kind = &cms;
-    return bg_expect_size(filter, source, offset);
+    return bg_plan_redis_table(filter, shape);
 }
 
-static void write_image(const bg_filter *filter, bg_sink *sink) {
-    const bg_shape *shape = &filter->tables[0].shape;
-    cms_header header = {shape->cells / shape->probes, shape->probes, shape->total};
-    bg_sink_put(sink, &header, sizeof header);
+static cms_header header_of(const bg_shape *shape) {
+    return (cms_header){shape->cells / shape->probes, shape->probes, shape->total};
+}
+
+static bg_status read_header(bg_filter *filter, bg_key *bytes) {
+    cms_header header = {0};
+    BG_TRY(bg_unpack_fields(filter, bytes, HEADER_WIDTHS, &header));
+    return accept_header(filter, header);
+}
+
+static bg_status read_dump(bg_filter *filter, const bg_source *source) {
+    return bg_read_redis_dump(filter, source, read_header);
+}
+
+static void write_dump(const bg_filter *filter, bg_sink *sink) {
+    cms_header header = header_of(&filter->tables->shape);
+    bg_pack_fields(sink, HEADER_WIDTHS, &header);
     bg_write_redis_tables(filter, sink);
 }
 
+static void sketch_in_rdb(const bg_rdb *rdb, cms_header *header, bg_key *counters) {
+    rdb->number(rdb->context, &header->width);
+    rdb->number(rdb->context, &header->depth);
+    rdb->number(rdb->context, &header->total);
+    rdb->string(rdb->context, counters);
+}
+
+static bg_status load(bg_filter *filter, const bg_rdb *rdb) {
+    cms_header header = {0};
+    bg_key counters = {0};
+    sketch_in_rdb(rdb, &header, &counters);
+    BG_TRY(accept_header(filter, header));
+    return bg_fill_redis_table(filter, 0, counters);
+}
+
+static void save(const bg_filter *filter, const bg_rdb *rdb) {
+    cms_header header = header_of(&filter->tables->shape);
+    bg_key counters = bg_bytes_of_table(filter->tables);
+    sketch_in_rdb(rdb, &header, &counters);
+}
+
 const bg_format bg_redisbloom_cms_format = {
-    .name = "redisbloom-cms", .kind = &cms, .read = read_image, .write = write_image};
+    .name = "redisbloom-cms", .kind = &cms, .read = read_dump, .write = write_dump};
+const bg_redis_format bg_redis_cms = {&bg_redisbloom_cms_format, read_header, load, save};

@@ -1,20 +1,40 @@
-/* RedisBloom's three layouts, so that its data keeps its answers and takes further writes. None has
- * a mark to be recognised by. Each is a packed header followed by its tables. */
+/* What RedisBloom's three formats share. None has a mark to be recognised by. */
 #pragma once
 
 #include "formats/format.h"
 
-extern const bg_format bg_redisbloom_bf_format, bg_redisbloom_cf_format, bg_redisbloom_cms_format;
+#include <bloomgate/redisbloom.h>
+
+/* Takes the SCANDUMP header off `bytes`, checks it, and plans the tables. */
+typedef bg_status bg_header_reader(bg_filter *filter, bg_key *bytes);
+
+typedef struct bg_redis_format {
+    const bg_format *format;
+    bg_header_reader *read_header;
+    bg_status (*load)(bg_filter *filter, const bg_rdb *rdb);
+    void (*save)(const bg_filter *filter, const bg_rdb *rdb);
+} bg_redis_format;
 
 /* MurmurHash64A. */
 uint64_t bg_murmur2_64(bg_key key, uint64_t seed);
 
-/* Copies out the header at `offset`, or fails if the bytes end before it does. */
-bg_status bg_read_redis_header(const bg_filter *filter, const bg_source *source, size_t offset,
-                               void *header, size_t size);
+/* In memory, every field of a header has 8 bytes. `widths` gives the bytes of each in SCANDUMP, as
+ * a string of digits. */
+bg_status bg_unpack_fields(const bg_filter *filter, bg_key *bytes, const char *widths,
+                           void *header);
+void bg_pack_fields(bg_sink *sink, const char *widths, const void *header);
 
-/* Appends the table at `*offset`, and moves the offset past it. */
-bg_status bg_read_redis_table(bg_filter *filter, const bg_source *source, uint64_t *offset,
-                              bg_shape shape);
+/* Appends a table with no data. */
+bg_status bg_plan_redis_table(bg_filter *filter, bg_shape shape);
+
+/* Gives a planned table a copy of these bytes, which must be its size. */
+bg_status bg_fill_redis_table(bg_filter *filter, size_t index, bg_key bytes);
+
+bg_status bg_read_redis_dump(bg_filter *filter, const bg_source *source,
+                             bg_header_reader *read_header);
 
 void bg_write_redis_tables(const bg_filter *filter, bg_sink *sink);
+
+static inline bg_key bg_bytes_of_table(const bg_table *table) {
+    return (bg_key){table->data, (size_t)table->shape.size};
+}

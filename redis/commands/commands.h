@@ -1,0 +1,22 @@
+/* The handlers, by the file that they are in. */
+#pragma once
+
+#include "commands/request.h"
+
+/* items.c */
+handler look_up_one, look_up_many;
+
+/* bloom.c, bloom_info.c and bloom_merge.c */
+handler bf_reserve, bf_add, bf_madd, bf_insert;
+handler bf_card, bf_info, bf_debug;
+handler bf_merge;
+
+/* cuckoo.c */
+handler cf_reserve, cf_add, cf_addnx, cf_insert, cf_insertnx;
+handler cf_count, cf_del, cf_compact, cf_info, cf_debug;
+
+/* sketch.c */
+handler cms_initbydim, cms_initbyprob, cms_incrby, cms_query, cms_merge, cms_info;
+
+/* chunks.c */
+handler scan_dump, load_chunk;

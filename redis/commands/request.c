@@ -1,0 +1,121 @@
+#include "commands/request.h"
+
+#include "host/runtime.h"
+#include "values/keyspace.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+const char WRONG_ARITY[] = "ERR wrong number of arguments";
+
+static const char WRONG_TYPE[] =
+    "WRONGTYPE Operation against a key holding the wrong kind of value";
+
+const char *format_error(const char *format, ...) {
+    static char text[sizeof(bg_error) + 64];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *library_error(const request *r) {
+    return format_error("%s %s", families[r->family].error_prefix, bg_last_error()->message);
+}
+
+static const char *check_filter(redis_key *key, const value *v, family_id family) {
+    if (v)
+        return v->filter ? NULL : "ERR filter is only partly loaded";
+    if (redis.KeyType(key) != REDIS_NO_KEY)
+        return WRONG_TYPE;
+    return families[family].missing_error;
+}
+
+const char *need_filter(request *r) { return check_filter(r->key, r->value, r->family); }
+
+const char *need_filter_or_nothing(request *r) {
+    return redis.KeyType(r->key) == REDIS_NO_KEY ? NULL : need_filter(r);
+}
+
+const char *need_no_other_filter(request *r) {
+    bool holds_filter = r->value;
+    for (family_id f = BF; !holds_filter && f < FAMILIES; f++)
+        holds_filter = value_in(r->key, f);
+    return holds_filter ? need_filter(r) : NULL;
+}
+
+const char *need_nothing(request *r) {
+    if (redis.KeyType(r->key) == REDIS_NO_KEY)
+        return NULL;
+    return r->value || r->family == CMS ? families[r->family].exists_error : WRONG_TYPE;
+}
+
+const char *find_source(request *r, redis_string *name, const value **source) {
+    redis_key *key = redis.OpenKey(r->context, name, REDIS_READ);
+    *source = value_in(key, r->family);
+    const char *error = check_filter(key, *source, r->family);
+    redis.CloseKey(key);
+    return error;
+}
+
+const char *create_filter(request *r, const bg_options *options, counters counts) {
+    const char *error = need_nothing(r);
+    if (error)
+        return error;
+    budget_for_command(r->context, 0);
+    bg_filter *filter;
+    bg_status status = bg_create(options, &filter);
+    if (status == BG_NO_MEMORY)
+        return no_memory_error(r);
+    if (status != BG_OK)
+        return library_error(r);
+    value *v = new_value(r->family, filter);
+    v->counters = counts;
+    replace_value(r, v);
+    note_change(r, "reserve");
+    return NULL;
+}
+
+const char *no_memory_error(const request *r) { return families[r->family].memory_error; }
+
+void replace_value(request *r, value *v) {
+    store_value(r->key, v);
+    r->value = v;
+}
+
+void note_change(request *r, const char *event) {
+    r->value->has_stamp = false;
+    r->events[r->events[0] ? 1 : 0] = event;
+}
+
+void *scratch(const request *r, size_t count, size_t size) {
+    return redis.PoolAlloc(r->context, count * size);
+}
+
+bg_key *items_of(const request *r) {
+    bg_key *items = scratch(r, r->words.count, sizeof *items);
+    for (size_t i = 0; i < r->words.count; i++)
+        items[i].data = redis.StringPtrLen(r->words.words[i], &items[i].size);
+    return items;
+}
+
+const char *reply_ok(const request *r) {
+    redis.ReplyWithSimpleString(r->context, "OK");
+    return NULL;
+}
+
+const char *reply_count(const request *r, uint64_t count) {
+    redis.ReplyWithLongLong(r->context, count < LLONG_MAX ? (long long)count : LLONG_MAX);
+    return NULL;
+}
+
+const char *reply_counts(const request *r, const named_count *fields, size_t count) {
+    redis.ReplyWithMap(r->context, (long)count);
+    for (size_t i = 0; i < count; i++) {
+        redis.ReplyWithSimpleString(r->context, fields[i].name);
+        reply_count(r, fields[i].count);
+    }
+    return NULL;
+}
