@@ -12,14 +12,6 @@ install(FILES ${PROJECT_BINARY_DIR}/bloomgate-config-version.cmake DESTINATION $
 set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pc_includedir ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 
-# A static link also needs libidn2's own libraries. Requires.private would bring them, but would
-# make users of the shared library install libidn2's development files.
-find_package(PkgConfig QUIET)
-if(BLOOMGATE_BLOCKLIST_KEYS AND PKG_CONFIG_FOUND)
-  pkg_check_modules(BLOOMGATE_IDN2 QUIET libidn2)
-  list(APPEND BLOOMGATE_LIBRARIES ${BLOOMGATE_IDN2_STATIC_LIBRARIES})
-  list(REMOVE_DUPLICATES BLOOMGATE_LIBRARIES)
-endif()
 list(TRANSFORM BLOOMGATE_LIBRARIES PREPEND -l OUTPUT_VARIABLE pc_libraries)
 list(JOIN pc_libraries " " pc_libraries)
 configure_file(cmake/bloomgate.pc.in bloomgate.pc @ONLY)

@@ -309,16 +309,65 @@ BG_API size_t bg_join_key(const bg_key *parts, size_t count, void *key, size_t c
  * `capacity` of them as slices of the key. */
 BG_API size_t bg_split_key(bg_key key, bg_key *parts, size_t capacity);
 
-/* Finds the keys in one line of a published list, as slices of the line: none in a comment, and
- * several in a hosts entry. Junk is BG_BAD_KEY, and a rule that no filter can express is
- * BG_UNSUPPORTED. For key types with no list syntax, the key is the line. */
-BG_API bg_status bg_split_list_line(const bg_filter *filter, bg_key line, bg_key_callback *found,
-                                    void *context);
-
 /* `sha1` and `ntlm`: writes the key for a UTF-8 password, as hex digits and a NUL. */
 #define BG_PASSWORD_KEY_SIZE 41
 BG_API bg_status bg_password_key(const bg_filter *filter, bg_key password,
                                  char key[BG_PASSWORD_KEY_SIZE]);
+
+/* ---- Published lists ------------------------------------------------------------------------
+ *
+ * Give each line of one list to bg_list_read, add the keys that it finds, and keep the filter only
+ * if bg_list_end agrees.
+ */
+
+typedef enum bg_list_syntax {
+    BG_PLAIN_LIST, /* each line is a key */
+    BG_BLOCKLIST,  /* `domain` and `url`: a line that fails may be skipped */
+    BG_DIGEST_LIST /* `sha1` and `ntlm`: HASH or HASH:count */
+} bg_list_syntax;
+
+/* Lines that gave keys, that were BG_UNSUPPORTED, and that were BG_BAD_KEY. */
+typedef struct bg_list_counts {
+    uint64_t entries, rules, junk;
+} bg_list_counts;
+
+/* What the earlier lines of a response policy zone have said. The fields are the library's own. */
+typedef struct bg_zone {
+    char origin[512], apex[512], owner[512];
+    bool is_open;
+} bg_zone;
+
+typedef struct bg_list {
+    bg_list_syntax syntax;
+    char range[6]; /* the digits that the name of a range file gives, or none */
+    uint64_t min_count;
+    uint64_t lines_to_inspect; /* for signs of a blocklist, since no key type was named */
+    bg_list_counts counts;
+    bg_zone zone;
+    /* Threads may read parts of a list with copies of this struct, and add up their counts. This
+     * must then wait until all earlier parts are read, and return the one zone that they share. */
+    bg_zone *(*await_zone)(void *context);
+} bg_list;
+
+/* `path` may be NULL; in a file such as 5BAA6.txt, digests may lack those five digits. Lines with a
+ * count below `min_count` give no key. The list needs no freeing. */
+BG_API BG_MUST_CHECK bg_status bg_list_begin(const bg_filter *filter, const char *path,
+                                             uint64_t min_count, bg_list *list);
+
+/* Finds the keys in a line without its ending: none in a comment, and several in a hosts entry.
+ * Junk is BG_BAD_KEY, and a rule that no filter can express is BG_UNSUPPORTED; the good names of
+ * such a line are still found. Any other failure ends the list, as BG_AMBIGUOUS does for a
+ * blocklist whose filter was made without `keys`. */
+BG_API bg_status bg_list_read(const bg_filter *filter, bg_list *list, bg_key line,
+                              bg_key_callback *found, void *context);
+
+/* BG_BAD_KEY if the list was mostly junk, and BG_UNSUPPORTED if none of its rules could be used. */
+BG_API BG_MUST_CHECK bg_status bg_list_end(const bg_filter *filter, const bg_list_counts *counts);
+
+/* One line of a blocklist on its own, whose keys are found as slices of it. A resolver's line has
+ * no such keys, and is BG_UNSUPPORTED. For other key types, the key is the line. */
+BG_API bg_status bg_split_list_line(const bg_filter *filter, bg_key line, bg_key_callback *found,
+                                    void *context);
 
 /* ---- Describing and planning ---------------------------------------------------------------- */
 

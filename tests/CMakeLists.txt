@@ -11,3 +11,6 @@ endforeach()
 
 add_executable(writer writers/writer.c)
 target_link_libraries(writer bloomgate_static)
+
+add_executable(read_list lists/read_list.c)
+target_link_libraries(read_list bloomgate_static)

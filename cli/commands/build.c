@@ -40,9 +40,7 @@ static int run(arguments inputs) {
     new_filter.threads = library_threads();
     bg_filter *filter = NULL;
     must(bg_create(&new_filter, &filter), NULL);
-    apply_input(
-        (change){filter, output, .past_capacity = force, .has_default_keys = !new_filter.keys},
-        inputs);
+    apply_input((change){filter, output, .past_capacity = force}, inputs);
 
     require_replaceable(output, force); /* again, as the input may have taken hours */
     if (!force)

@@ -130,7 +130,7 @@ const command check_command = {
         "Like grep, it exits with 0 if it selected a line, 1 if it selected none, and 2 on any "
         "error.",
     .examples = "bloomgate check -v seen.bgf urls.txt\n"
-                "bloomgate check -q ads.bgf -e https://ads.example/banner && echo blocked\n"
+                "bloomgate check -qv ads.bgf -e https://news.example/ && echo allowed\n"
                 "bloomgate check users.bgf --confirm users.txt signups.txt",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,

@@ -3,7 +3,6 @@
 #include "update.h"
 
 #include "filter_file.h"
-#include "input/buffer.h"
 #include "key_input.h"
 #include "save.h"
 #include "terminal/human.h"
@@ -13,12 +12,9 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { INSPECTED_KEYS = 1000 };
-
 typedef struct update_state {
     change wanted;
     bool hashes_ahead; /* some other systems' filters take only whole keys */
-    size_t keys_to_inspect;
 } update_state;
 
 static bool hash_batch(void *context, input_batch *batch) {
@@ -64,34 +60,13 @@ static bg_status apply(const update_state *state, const input_batch *batch) {
     return status;
 }
 
-/* Whole lines of a blocklist are fair keys, as for finding its new lines, so this is no error. */
-static void point_out_blocklist(update_state *state, const input_batch *batch) {
-    static const char *const starts[] = {"0.0.0.0 ", "0.0.0.0\t", "127.0.0.1 localhost",
-                                         "127.0.0.1\tlocalhost", "||"};
-    for (size_t i = 0; i < batch->count && state->keys_to_inspect; i++, state->keys_to_inspect--) {
-        for (size_t start = 0; start < sizeof starts / sizeof *starts; start++) {
-            if (!slice_starts_with(batch->keys[i], starts[start]))
-                continue;
-            char place[INPUT_MAX_MESSAGE];
-            input_locate(batch, i, place);
-            report("%s looks like a blocklist, but each whole line is a key; give --keys domain "
-                   "to match names, or --keys bytes to silence this",
-                   place);
-            state->keys_to_inspect = 0;
-            return;
-        }
-    }
-}
-
 static bool apply_batch(void *context, input_batch *batch) {
-    point_out_blocklist(context, batch);
     return apply(context, batch) == BG_OK || reject_change(batch);
 }
 
 void apply_input(change wanted, arguments inputs) {
     update_state state = {wanted,
-                          .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK,
-                          .keys_to_inspect = wanted.has_default_keys ? INSPECTED_KEYS : 0};
+                          .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK};
     must(apply(&state, &(input_batch){0}), wanted.path); /* the kind may lack the operation */
 
     input_options options = inputs_from(inputs);

@@ -9,8 +9,7 @@ typedef struct change {
     bg_filter *filter;
     const char *path;
     bool removes;
-    bool past_capacity;    /* is allowed */
-    bool has_default_keys; /* no key type was named */
+    bool past_capacity; /* is allowed */
 } change;
 
 /* Dies, naming the ways out, if the filter is past its capacity beyond doubt. */

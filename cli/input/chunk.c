@@ -15,13 +15,15 @@ static buffer emptied(buffer bytes) {
 void chunk_reset(chunk *self) {
     self->found.count = 0;
     *self = (chunk){.batch.worker = self->batch.worker,
+                    .await_turn = self->await_turn,
+                    .deliver_piece = self->deliver_piece,
                     .text = {"", 0},
                     .found = self->found,
                     .spare = self->spare,
                     .scratch = self->scratch,
                     .storage = emptied(self->storage),
                     .values = emptied(self->values),
-                    .digests = emptied(self->digests)};
+                    .spelled = emptied(self->spelled)};
 }
 
 void chunk_free(chunk *self) {
@@ -32,7 +34,7 @@ void chunk_free(chunk *self) {
     buffer_free(&self->storage);
     buffer_free(&self->scratch);
     buffer_free(&self->values);
-    buffer_free(&self->digests);
+    buffer_free(&self->spelled);
 }
 
 bool chunk_fail(chunk *self, const void *at, const char *format, ...) {

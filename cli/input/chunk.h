@@ -43,14 +43,19 @@ typedef struct chunk {
     size_t next_entry, next_offset;
     bool entry_is_unicode; /* for --match, which need not scan the entry again */
 
+    /* The worker's. The first returns once all earlier chunks are done. The second delivers a piece
+     * for a stage that cannot return in mid-line, and is false if no more keys are wanted. */
+    void (*await_turn)(struct chunk *self);
+    bool (*deliver_piece)(struct chunk *self);
+
     buffer storage, scratch;
-    buffer values, digests; /* keys that are not slices of the text */
+    buffer values, spelled; /* keys that are not slices of the text */
 
     struct {
         uint64_t count;
         const char *first;
     } skipped[SKIP_CAUSES];
-    uint64_t understood; /* lines of a blocklist that hold an entry */
+    bg_list_counts listed;
 
     char failure[MAX_REASON];
     const char *failed_at; /* in the text, or NULL for the source as a whole */

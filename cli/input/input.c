@@ -17,10 +17,11 @@ enum {
 };
 
 typedef struct worker {
+    chunk chunk; /* first, so that a chunk leads back to its worker */
     struct reader *reader;
     uint64_t ticket;
     bool is_delivering;
-    chunk chunk;
+    bool has_tallied; /* the start of its chunk */
 } worker;
 
 typedef struct reader {
@@ -97,8 +98,6 @@ static bool call(bool (*handler)(void *, input_batch *), void *context, input_ba
 }
 
 static bool run_parallel(chunk *self, const input_handlers *handlers) {
-    if (self->source)
-        source_find_keys(self->source, self);
     if (!buffer_reserve(&self->scratch, self->found.count * handlers->scratch_per_key)) {
         chunk_fail(self, NULL, NO_MEMORY);
         self->batch.count = 0;
@@ -115,6 +114,8 @@ static bool run_parallel(chunk *self, const input_handlers *handlers) {
 static void run_ordered(reader *self, chunk *next, bool accepted) {
     if (self->outcome != INPUT_ENDED)
         return;
+    if (next->source)
+        list_inspect(next, &next->source->list);
     if (!accepted || !call(self->handlers->ordered, self->handlers->context, &next->batch))
         stop(self, INPUT_STOPPED);
     else if (!next->more && !tally_end(&self->tally, next))
@@ -124,17 +125,28 @@ static void run_ordered(reader *self, chunk *next, bool accepted) {
     tick(self, false);
 }
 
-static void process_chunk(worker *self) {
+static void await_turn(chunk *taken) { start_delivery((worker *)taken); }
+
+/* Takes the keys that were found through both handlers. Returns whether more are to come. */
+static bool deliver_piece(chunk *taken) {
+    worker *self = (worker *)taken;
     reader *shared = self->reader;
-    chunk *taken = &self->chunk;
     bool accepted = run_parallel(taken, shared->handlers);
     start_delivery(self);
-    tally_begin(&shared->tally, taken);
+    if (!self->has_tallied)
+        tally_begin(&shared->tally, taken);
+    self->has_tallied = true;
     run_ordered(shared, taken, accepted);
-    while (taken->more && shared->outcome == INPUT_ENDED) {
-        taken->batch.header.size = 0;
-        run_ordered(shared, taken, run_parallel(taken, shared->handlers));
-    }
+    taken->batch.header.size = 0;
+    return taken->more && shared->outcome == INPUT_ENDED;
+}
+
+static void process_chunk(worker *self) {
+    self->has_tallied = false;
+    do {
+        if (self->chunk.source)
+            source_find_keys(self->chunk.source, &self->chunk);
+    } while (deliver_piece(&self->chunk));
     end_delivery(self);
 }
 
@@ -182,11 +194,17 @@ static bool ignores_space(const input_options *options) {
     return strcmp(type, "bytes") != 0 && strcmp(type, "utf16") != 0;
 }
 
+static bg_list_syntax syntax_of(const input_options *options) {
+    bg_list list;
+    bool is_list = options->list_for && bg_list_begin(options->list_for, NULL, 0, &list) == BG_OK;
+    return is_list ? list.syntax : BG_PLAIN_LIST;
+}
+
 static const char *find_conflict(const source_plan *plan) {
     const input_options *options = plan->options;
     if (options->min_count && (options->pattern || input_key_parts(options) > 1))
         return "--min-count does not go with --match or a compound key";
-    if (options->min_count && plan->list.syntax != LIST_DIGESTS)
+    if (options->min_count && plan->syntax != BG_DIGEST_LIST)
         return "--min-count is for lists of sha1 or ntlm keys";
     return input_find_conflict(options);
 }
@@ -196,7 +214,8 @@ static void run_workers(reader *self) {
     for (unsigned i = 0; i < self->threads; i++) {
         sem_init(&self->may_deliver[i], 0, i == 0);
         self->workers[i].reader = self;
-        self->workers[i].chunk.batch.worker = i;
+        self->workers[i].chunk =
+            (chunk){.batch.worker = i, .await_turn = await_turn, .deliver_piece = deliver_piece};
     }
     work_on_all(self);
     for (unsigned i = 0; i < self->threads; i++) {
@@ -210,7 +229,7 @@ input_outcome input_read(const input_options *options, const input_handlers *han
                          input_report *report) {
     report->error[0] = report->notice[0] = '\0';
     unsigned threads = input_threads(options);
-    source_plan plan = {options, chunk_size_for(options, threads), list_rules_for(options),
+    source_plan plan = {options, chunk_size_for(options, threads), syntax_of(options),
                         ignores_space(options)};
     const char *conflict = find_conflict(&plan);
     reader *self = conflict ? NULL : calloc(1, sizeof *self + threads * sizeof(worker));

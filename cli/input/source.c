@@ -23,7 +23,12 @@ source *source_new(const source_plan *plan, const char *name) {
     self->terminator = plan->options->nul_separated ? '\0' : '\n';
     self->descriptor = -1;
     memcpy(self->name, name, name_size);
-    range_of_file(name, self->range);
+    const input_options *options = plan->options;
+    if (options->list_for && !options->pattern && input_key_parts(options) <= 1 &&
+        bg_list_begin(options->list_for, name, options->min_count, &self->list.start) == BG_OK) {
+        self->list.filter = options->list_for;
+        self->list.so_far = self->list.start;
+    }
     return self;
 }
 
@@ -46,7 +51,7 @@ static bool divided_by(const source *self, bg_key start, char byte) {
 /* Excel for Mac may end lines so. Plain lines never do, as a CR may be part of a key. */
 static bool lines_end_in_cr(const source *self, bg_key start) {
     const input_options *options = self->plan.options;
-    return (input_takes_values(options) || self->plan.list.syntax != LIST_PLAIN) &&
+    return (input_takes_values(options) || self->plan.syntax != BG_PLAIN_LIST) &&
            divided_by(self, start, '\r');
 }
 
@@ -246,7 +251,7 @@ static void find_entries(const source *self, chunk *into) {
         chunk_drop_blank_keys(into, input_takes_values(options), options->keep_empty);
 }
 
-void source_find_keys(const source *self, chunk *into) {
+void source_find_keys(source *self, chunk *into) {
     const input_options *options = self->plan.options;
     size_t parts = input_key_parts(options);
     if (!self->stream) { /* literals */
@@ -260,8 +265,7 @@ void source_find_keys(const source *self, chunk *into) {
         pattern_select_matches(into, options);
         return;
     }
-    if (parts <= 1 && (into->found.count || into->more))
-        list_select_keys(into, &self->plan.list, self->range);
+    list_select_keys(into, &self->list);
     if (options->skip_bad && input_filter(options))
         chunk_drop_bad_keys(into, input_filter(options), options->keep_empty);
 }

@@ -9,7 +9,7 @@
 typedef struct source_plan {
     const input_options *options;
     size_t chunk_size;
-    list_rules list;
+    bg_list_syntax syntax;
     bool ignores_space; /* the key type does */
 } source_plan;
 
@@ -17,7 +17,7 @@ typedef struct source {
     source_plan plan;
     char terminator;
     bool ended;
-    char range[RANGE_DIGITS + 1]; /* the digits that a range file's name gives, or none */
+    list_state list;
 
     /* Either the chunks are cut from a stream, one after another... */
     stream *stream;
@@ -43,4 +43,4 @@ void source_try_parallel(source *self, int descriptor);
 void source_take(source *self, stream_host *host, chunk *into);
 
 /* Reads the text if need be, and finds the keys. Any number of workers at once. */
-void source_find_keys(const source *self, chunk *into);
+void source_find_keys(source *self, chunk *into);

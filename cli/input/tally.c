@@ -42,7 +42,7 @@ void tally_begin(tally *self, chunk *next) {
     if (next->source != self->source) {
         source_free(self->source);
         self->source = next->source;
-        self->lines = self->junk = self->understood = 0;
+        self->lines = 0;
     }
     next->first_line = self->lines + 1;
     self->lines += next->lines;
@@ -56,16 +56,8 @@ bool tally_end(tally *self, chunk *done) {
             tally_locate(done, done->skipped[cause].first, self->skipped[cause].first);
         self->skipped[cause].count += done->skipped[cause].count;
     }
-    if (self->junk == 0 && done->skipped[SKIP_JUNK].count)
-        self->first_junk_line = line_at(done, done->skipped[SKIP_JUNK].first);
-    self->junk += done->skipped[SKIP_JUNK].count;
-    self->understood += done->understood;
-    if (done->last && !done->failure[0] && self->junk > self->understood)
-        chunk_fail(done, NULL,
-                   "mostly junk: %" PRIu64 " of %" PRIu64 " entries are no %s, first line %" PRIu64
-                   "; for a table or JSON, give --column or --field",
-                   self->junk, self->junk + self->understood, done->source->plan.list.key_type,
-                   self->first_junk_line);
+    if (done->source)
+        list_count(done, &done->source->list);
     if (!done->failure[0])
         return true;
     tally_locate(done, done->failed_at, self->report->error);

@@ -5,9 +5,9 @@
 
 typedef struct tally {
     input_report *report;
-    source *source;                                    /* owned */
-    uint64_t lines, junk, first_junk_line, understood; /* of that source */
-    buffer header;                                     /* the latest that was passed on */
+    source *source; /* owned */
+    uint64_t lines; /* of that source */
+    buffer header;  /* the latest that was passed on */
     struct {
         uint64_t count;
         char first[INPUT_MAX_MESSAGE];

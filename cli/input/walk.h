@@ -4,6 +4,8 @@
 
 #include "source.h"
 
+enum { RANGE_COUNT = 1 << 20 }; /* files in the whole of Have I Been Pwned */
+
 typedef struct walk {
     source_plan plan;
     stream_host host;
@@ -11,7 +13,8 @@ typedef struct walk {
     size_t next_path;
 
     const char *folder;
-    buffer range_files; /* of range_file */
+    buffer range_paths; /* within that folder, each with a NUL */
+    buffer range_files; /* pointers to those, in order */
     size_t next_range_file;
     const char *partial_folder; /* the first that lacks some ranges */
     size_t partial_ranges;

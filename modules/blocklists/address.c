@@ -1,11 +1,9 @@
 #include "blocklists/address.h"
+
+#include "blocklists/ip.h"
 #include "keys/hex.h"
 
-#include <arpa/inet.h>
-#include <idn2.h>
-#include <stdio.h>
-
-enum { MAX_LABEL = 63 };
+enum { MAX_LABEL = 63, STRIDE = 16 };
 
 /* ---- URLs ---- */
 
@@ -56,90 +54,65 @@ size_t bg_unescape(bg_key text, uint8_t *out) {
     return size;
 }
 
-/* ---- IP addresses ---- */
+/* ---- Rules ---- */
 
-static bool parse_ip(int family, bg_key text, void *address) {
-    char copy[INET6_ADDRSTRLEN];
-    if (text.size == 0 || text.size >= sizeof copy || bg_has_byte(text, '\0'))
+bg_reach bg_strip_marks(bg_key *rule) {
+    bg_key name = *rule;
+    if (!bg_skip(&name, "|"))
+        return bg_skip(rule, "*.") || bg_skip(rule, ".") ? BG_WITH_SUBDOMAINS : BG_UNMARKED;
+    bg_key end = bg_from(name, bg_find_byte(name, '^'));
+    if (!bg_equals(end, "^") && !bg_equals(end, "^|"))
+        return BG_UNMARKED;
+    *rule = bg_before(name, name.size - end.size);
+    if (!bg_skip(rule, "|"))
+        return BG_NAME_ALONE;
+    return bg_skip(rule, "*.") ? BG_SUBDOMAINS_ALONE : BG_WITH_SUBDOMAINS;
+}
+
+bool bg_is_element_rule(bg_key word) {
+    bg_key mark = bg_from(word, bg_find_byte(word, '#'));
+    if (!bg_skip(&mark, "#"))
         return false;
-    memcpy(copy, text.data, text.size);
-    copy[text.size] = '\0';
-    return inet_pton(family, copy, address) == 1;
+    while (mark.size > 0 && bg_find_any(bg_before(mark, 1), "@?$%") == 0)
+        mark = bg_from(mark, 1);
+    return bg_starts_with(mark, "#");
 }
 
-/* A zone, as in fe80::1%lo0, names an interface and is no part of the address. */
-static bool parse_ipv6(bg_key text, struct in6_addr *address) {
-    return parse_ip(AF_INET6, bg_before(text, bg_find_byte(text, '%')), address);
-}
+/* ---- Hosts ---- */
 
-bool bg_is_ip_address(bg_key text) {
-    struct in6_addr address;
-    return bg_has_byte(text, ':') ? parse_ipv6(text, &address) : parse_ip(AF_INET, text, &address);
-}
-
-static void spell_ipv4(const void *address, bg_host *host) {
-    host->is_ip = true;
-    host->size = strlen(inet_ntop(AF_INET, address, host->text, sizeof host->text));
+static void begin_host(bg_host *host, size_t size, bool is_ip) {
+    host->is_ip = is_ip;
+    host->lacks_label = host->lacks_first_label = false;
+    host->spellings = 0;
+    host->least_labels = 0;
+    host->size = size;
+    host->text[size] = '\0';
 }
 
 static bg_status canonical_ipv6(bg_key text, bg_host *host) {
     if (bg_starts_with(text, "[") && bg_byte(text, text.size - 1) == ']')
         text = bg_from(bg_before(text, text.size - 1), 1);
-    struct in6_addr address;
-    if (!parse_ipv6(text, &address))
+    uint16_t groups[8];
+    if (!bg_parse_ipv6(text, groups))
         return bg_fail(BG_BAD_KEY, "the host is neither a name nor an IP address");
-    if (IN6_IS_ADDR_V4MAPPED(&address)) {
-        spell_ipv4(address.s6_addr + 12, host);
-        return BG_OK;
-    }
-    char spelled[INET6_ADDRSTRLEN];
-    inet_ntop(AF_INET6, &address, spelled, sizeof spelled);
+    begin_host(host, bg_spell_ipv6(groups, host->text), true);
+    return BG_OK;
+}
+
+static void respell_if_ipv4(bg_spelling spelling, bg_host *host) {
+    bg_key text = {host->text, host->size};
+    uint32_t address;
+    if (!bg_is_digit(host->text[0]) || !bg_parse_ipv4(text, spelling != BG_BARE_0X, &address))
+        return;
+    if (bg_has_byte(text, 'x'))
+        host->spellings |= 1U << BG_BARE_0X;
     host->is_ip = true;
-    host->size = (size_t)snprintf(host->text, sizeof host->text, "[%s]", spelled);
-    return BG_OK;
-}
-
-/* Octal, hex and short forms too. inet_aton alone would pass over anything after a space. */
-static void respell_if_ipv4(bg_host *host) {
-    struct in_addr address;
-    host->is_ip = false;
-    if (bg_is_digit(host->text[0]) && strspn(host->text, "0123456789abcdefx.") == host->size &&
-        inet_aton(host->text, &address))
-        spell_ipv4(&address, host);
-}
-
-/* ---- Names ---- */
-
-/* Leaves the host as it is if it is no international name. */
-static bg_status to_punycode(bg_host *host) {
-    host->text[host->size] = '\0';
-    if (strlen(host->text) < host->size)
-        return BG_OK;
-    char *ascii = NULL;
-    int result = idn2_to_ascii_8z(host->text, &ascii, IDN2_NONTRANSITIONAL);
-    if (result == IDN2_DISALLOWED) /* symbols and emoji, which browsers still resolve */
-        result = idn2_to_ascii_8z(host->text, &ascii, IDN2_TRANSITIONAL);
-    if (result == IDN2_MALLOC)
-        return bg_fail(BG_NO_MEMORY, "out of memory for an international name");
-    if (result == IDN2_OK) {
-        host->size = strnlen(ascii, BG_MAX_HOST);
-        memcpy(host->text, ascii, host->size);
-        idn2_free(ascii);
-    }
-    return BG_OK;
-}
-
-static void tidy_name(bg_host *host) {
-    size_t size = 0;
-    for (size_t i = 0; i < host->size; i++)
-        if (host->text[i] != '.' || (size > 0 && host->text[size - 1] != '.'))
-            host->text[size++] = (char)bg_lower(host->text[i]);
-    host->size = size - (size > 0 && host->text[size - 1] == '.');
-    host->text[host->size] = '\0';
+    host->size = bg_spell_ipv4(address, host->text);
 }
 
 /* Puts 16 bytes in lower case. False if no name may hold one of them, or two dots meet. */
 static bool lower_16_name_bytes(uint8_t *bytes) {
+#ifdef BG_VECTOR
     bg_u8x16 text, next;
     memcpy(&text, bytes, sizeof text);
     memcpy(&next, bytes + 1, sizeof next);
@@ -147,6 +120,15 @@ static bool lower_16_name_bytes(uint8_t *bytes) {
     memcpy(bytes, &lowered, sizeof lowered);
     return bg_all_lanes(is_letter | (bg_u8x16)((text - '0' < 10) | (text == '-') | (text == '_') |
                                                ((text == '.') & (next != '.'))));
+#else
+    bool valid = true;
+    for (uint8_t *c = bytes; c < bytes + STRIDE; c++) {
+        *c = bg_lower(*c);
+        valid &= bg_is_letter(*c) || bg_is_digit(*c) || *c == '-' || *c == '_' ||
+                 (*c == '.' && c[1] != '.');
+    }
+    return valid;
+#endif
 }
 
 static bool labels_fit(bg_key name) {
@@ -159,44 +141,58 @@ static bool labels_fit(bg_key name) {
     return true;
 }
 
-/* Copies a well-formed ASCII name, which most are, and says whether this was one. */
-static bool copy_plain_name(bg_key text, bg_host *host) {
-    text.size -= text.size > 0 && bg_byte(text, text.size - 1) == '.';
+/* Copies a well-formed ASCII name in lower case, and says whether this was one. */
+static bool copy_plain_name(bg_key text, uint8_t name[BG_MAX_NAME + STRIDE]) {
     if (text.size == 0 || text.size > BG_MAX_NAME)
         return false;
-    uint8_t *name = memmove(host->text, text.data, text.size);
-    memset(name + text.size, 'a', sizeof(bg_u8x16));
+    memcpy(name, text.data, text.size);
+    memset(name + text.size, 'a', STRIDE);
     bool valid = bg_byte(text, 0) != '.' && bg_byte(text, text.size - 1) != '.' && labels_fit(text);
-    for (size_t at = 0; at < text.size; at += sizeof(bg_u8x16))
+    for (size_t at = 0; at < text.size; at += STRIDE)
         valid &= lower_16_name_bytes(name + at);
-    if (!valid)
+    return valid;
+}
+
+bool bg_is_well_formed(bg_key name) {
+    uint8_t copy[BG_MAX_NAME + STRIDE];
+    return copy_plain_name(name, copy);
+}
+
+/* Most hosts need nothing but lower case. */
+static bool read_plain_host(bg_key text, bg_spelling spelling, bg_host *host) {
+    text.size -= text.size > 0 && bg_byte(text, text.size - 1) == '.';
+    if (!copy_plain_name(text, (uint8_t *)host->text))
         return false;
-    host->size = text.size;
-    host->text[host->size] = '\0';
-    respell_if_ipv4(host);
+    begin_host(host, text.size, false);
+    respell_if_ipv4(spelling, host);
     return true;
 }
 
-bg_status bg_canonical_host(bg_key text, bg_host *host) {
-    if (copy_plain_name(text, host))
-        return BG_OK;
-    if (text.size > BG_MAX_HOST)
-        return bg_fail(BG_BAD_KEY, "the host is longer than %d bytes", BG_MAX_HOST);
-    if (bg_has_byte(text, ':') || bg_starts_with(text, "["))
+static bg_status read_other_host(bg_key text, bg_spelling spelling, bg_host *host) {
+    if (text.size <= BG_MAX_HOST && (bg_has_byte(text, ':') || bg_starts_with(text, "[")))
         return canonical_ipv6(text, host);
-    host->size = bg_unescape(text, (uint8_t *)host->text);
-    if (!bg_is_ascii((bg_key){host->text, host->size}))
-        BG_TRY(to_punycode(host));
-    tidy_name(host);
-    respell_if_ipv4(host);
+    uint8_t unescaped[BG_MAX_HOST];
+    if (text.size <= BG_MAX_HOST && bg_has_byte(text, '%'))
+        text = (bg_key){unescaped, bg_unescape(text, unescaped)};
+    if (text.size > BG_MAX_HOST || !bg_spell_name(text, spelling, host))
+        return bg_fail(BG_BAD_KEY, "the host is longer than %d bytes", BG_MAX_HOST);
+    respell_if_ipv4(spelling, host);
     return host->size > 0 ? BG_OK : bg_fail(BG_BAD_KEY, "the host is empty");
 }
 
-bg_status bg_canonical_name(bg_key text, bg_host *host) {
-    if (copy_plain_name(text, host))
+bg_status bg_canonical_host(bg_key text, bg_spelling spelling, bg_host *host) {
+    return read_plain_host(text, spelling, host) ? BG_OK : read_other_host(text, spelling, host);
+}
+
+bg_status bg_canonical_name(bg_key text, bg_spelling spelling, bg_host *host) {
+    if (read_plain_host(text, spelling, host))
         return BG_OK;
-    BG_TRY(bg_canonical_host(text, host));
-    if (host->is_ip || copy_plain_name((bg_key){host->text, host->size}, host))
+    BG_TRY(read_other_host(text, spelling, host));
+    if (host->is_ip || bg_is_well_formed((bg_key){host->text, host->size}))
         return BG_OK;
     return bg_fail(BG_BAD_KEY, "not a domain name");
+}
+
+bg_status bg_check_not_widened(const bg_host *host) {
+    return host->lacks_first_label ? bg_fail(BG_BAD_KEY, "the name's first label is empty") : BG_OK;
 }

@@ -1,50 +1,102 @@
-/* `domain`. A name alone is stored as "a.example", and one that covers its subdomains as
- * ".a.example". A lookup tries the name alone, then the covering form of it and of each parent. */
+/* `domain`. A name alone is stored as "a.example", one that covers its subdomains as ".a.example",
+ * and its subdomains alone as "*.a.example". A lookup tries each of those that would cover it. */
 #include "blocklists/address.h"
+#include "blocklists/ip.h"
+#include "blocklists/lists.h"
+#include "blocklists/words.h"
 
-/* The deepest name has 127 labels. Sizing for it makes the rate hold for every name. */
-enum { LOOKUP_KEYS = 1 + (BG_MAX_NAME + 1) / 2 };
-_Static_assert((int)LOOKUP_KEYS <= (int)BG_MAX_LOOKUP_KEYS, "a lookup has room for each parent");
+/* What a name of 64 labels tries. Sizes in files rest on it, so it cannot change. */
+enum { LOOKUP_KEYS = 128 };
 
-bool bg_strip_wildcard(bg_key *rule) {
-    bg_key name = *rule;
-    if (!bg_skip(&name, "||"))
-        return bg_skip(rule, "*.") || bg_skip(rule, ".");
-    bg_key end = bg_from(name, bg_find_byte(name, '^'));
-    if (!bg_equals(end, "^") && !bg_equals(end, "^|"))
-        return false;
-    *rule = bg_before(name, name.size - end.size);
-    return true;
+/* Whether a browser would go to this host, though it is no well-formed name. Its last two labels
+ * must be, or else a URL with other text after it could pass for another site. */
+static bool is_reachable(const bg_host *host) {
+    size_t site = 0;
+    for (size_t at = host->size, dots = 0; at-- > 0;) {
+        uint8_t c = (uint8_t)host->text[at];
+        if (c <= ' ' || c >= 0x7f || strchr("#%/:<>?@[\\]^|", c))
+            return false;
+        if (c == '.' && ++dots == 2)
+            site = at + 1;
+    }
+    return bg_is_well_formed(bg_from((bg_key){host->text, host->size}, site));
 }
 
-static bg_status read_host(bg_key text, bg_host *host) {
+static bg_status read_host(bg_key text, bg_reach reach, bool for_lookup, bg_spelling spelling,
+                           bg_host *host) {
     if (bg_find_any(text, "/:?") == text.size || bg_is_ip_address(text))
-        return bg_canonical_name(text, host);
+        return bg_canonical_name(text, spelling, host);
     bg_url_parts parts;
     if (!bg_split_url(text, &parts))
         return bg_fail(BG_BAD_KEY, "not a domain name or a URL");
-    return bg_canonical_name(parts.host, host);
+    if (!for_lookup && reach != BG_UNMARKED &&
+        text.size > parts.host.size + bg_equals(parts.rest, "/"))
+        return bg_fail(BG_BAD_KEY, "a rule for a port or a path would block its whole site");
+    if (for_lookup && parts.has_scheme && bg_canonical_host(parts.host, spelling, host) == BG_OK &&
+        is_reachable(host))
+        return BG_OK;
+    return bg_canonical_name(parts.host, spelling, host);
+}
+
+static void store(const bg_host *host, bg_reach reach, bg_key_callback *found, void *context) {
+    char marked[2 + BG_MAX_NAME] = "*.";
+    memcpy(marked + 2, host->text, host->size);
+    found(context, bg_from((bg_key){marked, 2 + host->size}, reach == BG_WITH_SUBDOMAINS));
+}
+
+/* It works from the whole name to its last label, and writes each "*" over a label that is done. */
+static void try_suffixes(const bg_host *host, bg_reach reach, bg_key_callback *found,
+                         void *context) {
+    char marked[2 + BG_MAX_HOST];
+    marked[1] = '.';
+    memcpy(marked + 2, host->text, host->size);
+    size_t end = 2 + host->size, last = end;
+    for (size_t labels = 0; labels < bg_max(1, host->least_labels) && last > 1;)
+        labels += marked[--last] == '.';
+    for (size_t dot = 1; dot <= last;) {
+        bg_key suffix = {marked + dot, end - dot};
+        if (suffix.size <= 1 + BG_MAX_NAME) {
+            found(context, suffix);
+            marked[dot - 1] = '*';
+            if (dot > 1 || reach == BG_SUBDOMAINS_ALONE)
+                found(context, (bg_key){marked + dot - 1, suffix.size + 1});
+        }
+        dot += 1 + bg_find_byte(bg_from(suffix, 1), '.');
+    }
+}
+
+static void try_host(const bg_filter *filter, const bg_host *host, bg_reach reach,
+                     bg_key_callback *found, void *context) {
+    if (host->is_ip || !filter->subdomains)
+        found(context, (bg_key){host->text, host->size});
+    if (!host->is_ip)
+        try_suffixes(host, reach, found, context);
 }
 
 static bg_status prepare(const bg_filter *filter, bg_key key, bool for_lookup,
                          bg_key_callback *found, void *context) {
-    key = bg_trim(key);
-    bool covers = bg_strip_wildcard(&key) || filter->subdomains;
+    key = bg_trim_unicode(key);
+    bg_reach reach = bg_strip_marks(&key);
     bg_host host;
-    BG_TRY(read_host(key, &host));
-    if (host.is_ip || !covers || (for_lookup && !filter->subdomains))
-        found(context, (bg_key){host.text, host.size});
-    if (host.is_ip || (!covers && !for_lookup))
+    BG_TRY(read_host(key, reach, for_lookup, BG_USUAL, &host));
+    if (for_lookup) {
+        try_host(filter, &host, reach, found, context);
+        /* No name was ever stored with bytes outside ASCII. */
+        unsigned spellings = host.spellings & ~(1U << BG_UNCONVERTED);
+        for (bg_spelling spelling = BG_USUAL; spellings >> spelling; spelling++)
+            if (spellings >> spelling & 1 && read_host(key, reach, true, spelling, &host) == BG_OK)
+                try_host(filter, &host, reach, found, context);
         return BG_OK;
-
-    char dotted[1 + BG_MAX_NAME];
-    dotted[0] = '.';
-    memcpy(dotted + 1, host.text, host.size);
-    bg_key suffix = {dotted, 1 + host.size};
-    do {
-        found(context, suffix);
-        suffix = bg_from(suffix, 1 + bg_find_byte(bg_from(suffix, 1), '.'));
-    } while (for_lookup && suffix.size > 0);
+    }
+    BG_TRY(bg_check_not_widened(&host));
+    if (host.is_ip && reach == BG_SUBDOMAINS_ALONE)
+        return bg_fail(BG_BAD_KEY, "an IP address has no subdomains");
+    if (filter->subdomains && reach != BG_SUBDOMAINS_ALONE)
+        reach = BG_WITH_SUBDOMAINS;
+    if (host.is_ip || reach == BG_UNMARKED || reach == BG_NAME_ALONE)
+        found(context, (bg_key){host.text, host.size});
+    else
+        store(&host, reach, found, context);
     return BG_OK;
 }
 
@@ -54,5 +106,7 @@ const bg_key_type bg_domain_keys = {
     .lookup_keys = LOOKUP_KEYS,
     .folds_text = true,
     .prepare = prepare,
-    .split_line = bg_split_domain_line,
+    .list_syntax = BG_BLOCKLIST,
+    .read_line = bg_read_domain_line,
+    .claims_line = bg_is_blocklist_line,
 };

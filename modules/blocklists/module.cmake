@@ -1,5 +1,5 @@
 option(BLOOMGATE_BLOCKLIST_KEYS
-  "Build the domain, url, sha1 and ntlm key types, which need libidn2 and libmd" ON)
+  "Build the domain, url, sha1 and ntlm key types, which need libmd" ON)
 
 function(bloomgate_require library header packages)
   find_path(BLOOMGATE_${library}_INCLUDE_DIR ${header})
@@ -12,9 +12,8 @@ function(bloomgate_require library header packages)
 endfunction()
 
 if(BLOOMGATE_BLOCKLIST_KEYS)
-  bloomgate_require(idn2 idn2.h "libidn2-dev (Debian) or libidn2-devel")
   bloomgate_require(md md4.h "libmd-dev (Debian) or libmd-devel")
-  list(APPEND BLOOMGATE_LIBRARIES idn2 md)
+  list(APPEND BLOOMGATE_LIBRARIES md)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
   target_sources(bloomgate_objects PRIVATE ${sources})
   set_source_files_properties(keys/registry.c PROPERTIES COMPILE_DEFINITIONS BG_BLOCKLIST_KEYS)

@@ -1,6 +1,8 @@
 /* `url`, by version 4 of Google Safe Browsing. An add stores the canonical host, path and query. A
  * lookup tries that, and each pairing of a parent host with a parent folder. */
 #include "blocklists/address.h"
+#include "blocklists/lists.h"
+#include "blocklists/words.h"
 #include "keys/hex.h"
 #include "keys/scratch.h"
 
@@ -10,14 +12,24 @@ enum { MAX_HOSTS = 5, MAX_FOLDERS = 4, MAX_PATHS = 2 + MAX_FOLDERS, MAX_URL = 2 
 typedef struct canonical_url {
     bg_key text;
     size_t path, query; /* where they start */
-    bool is_ip;
+    bg_host host;
 } canonical_url;
 
-static bg_key drop_tabs_and_newlines(bg_key text, uint8_t *out) {
+/* Which slices a lookup tries: from each start to each end. */
+typedef struct expressions {
+    bg_key text;
+    size_t starts[MAX_HOSTS], ends[MAX_PATHS];
+    size_t hosts, paths;
+} expressions;
+
+/* As browsers do, it drops tabs and newlines, and takes a backslash before the query for a slash.
+ */
+static bg_key tidy(bg_key text, bool keeps_backslashes, uint8_t *out) {
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
         uint8_t c = bg_byte(text, i);
-        out[size] = c;
+        keeps_backslashes |= c == '?';
+        out[size] = c == '\\' && !keeps_backslashes ? '/' : c;
         size += c != '\t' && c != '\r' && c != '\n';
     }
     return (bg_key){out, size};
@@ -29,7 +41,7 @@ static bool needs_escape(uint8_t c) { return (c <= ' ') | (c >= 0x7f) | (c == '#
 static bool is_plain(bg_key text) {
     uint8_t any = 0;
     for (size_t i = 0; i < text.size; i++)
-        any |= needs_escape(bg_byte(text, i));
+        any |= needs_escape(bg_byte(text, i)) | (bg_byte(text, i) == '\\');
     return !any;
 }
 
@@ -75,45 +87,51 @@ static uint8_t *write_path(bg_key path, writer *put, uint8_t *root) {
     return out;
 }
 
-/* A working copy, then the result, in which each byte may become three. Punycode and IP addresses
- * may be longer than what they stand for, but not longer than a name. */
-static size_t room_for(bg_key url) { return url.size + 3 * (url.size + BG_MAX_NAME + 2); }
+/* A working copy, then the result, in which each byte may become three. A host may come out longer
+ * than it was written, but with no more bytes to escape than it had bytes. */
+static size_t room_for(bg_key url) { return url.size + 3 * (url.size + 2) + BG_MAX_HOST; }
+
+typedef struct reading {
+    bg_spelling spelling;
+    bool is_plain, keeps_backslashes;
+} reading;
 
 /* The URL is split before it is unescaped, so that an escaped "/" or "@" cannot move the host. */
-static bg_status canonicalise(bg_key text, uint8_t *room, canonical_url *url) {
-    bool plain = is_plain(text);
+static bg_status canonicalise(bg_key text, reading how, uint8_t *room, canonical_url *url) {
     bg_url_parts parts;
-    if (!bg_split_url(plain ? text : drop_tabs_and_newlines(text, room), &parts))
+    if (!bg_split_url(how.is_plain ? text : tidy(text, how.keeps_backslashes, room), &parts))
         return bg_fail(BG_BAD_KEY, "not a URL: it has no host, or its port is not a number");
-    bg_host host;
+    if (!parts.has_scheme)
+        bg_skip(&parts.host, "."); /* a mark for subdomains, which every entry covers */
     /* Without a scheme, only a well-formed host tells a URL from any other text. */
     bool is_url = parts.has_scheme || bg_has_byte(parts.host, '%');
-    BG_TRY(is_url ? bg_canonical_host(parts.host, &host) : bg_canonical_name(parts.host, &host));
-    bg_key rest = plain ? parts.rest : (bg_key){room, bg_unescape(parts.rest, room)};
+    BG_TRY((is_url ? bg_canonical_host : bg_canonical_name)(parts.host, how.spelling, &url->host));
+    bg_key rest = how.is_plain ? parts.rest : (bg_key){room, bg_unescape(parts.rest, room)};
     size_t question_mark = bg_find_byte(rest, '?');
 
-    writer *put = plain ? copy : escape;
+    writer *put = how.is_plain ? copy : escape;
     uint8_t *start = room + text.size;
-    uint8_t *path = put((bg_key){host.text, host.size}, start);
+    uint8_t *path = put((bg_key){url->host.text, url->host.size}, start);
     uint8_t *query = write_path(bg_before(rest, question_mark), put, path);
     uint8_t *end = put(bg_from(rest, question_mark), query);
-    *url = (canonical_url){.text = {start, (size_t)(end - start)},
-                           .path = (size_t)(path - start),
-                           .query = (size_t)(query - start),
-                           .is_ip = host.is_ip};
+    url->text = (bg_key){start, (size_t)(end - start)};
+    url->path = (size_t)(path - start);
+    url->query = (size_t)(query - start);
     return BG_OK;
 }
+
+/* ---- Lookups ---- */
 
 /* The whole host, then its last five, four, three and two labels. */
 static size_t find_hosts(const canonical_url *url, size_t starts[MAX_HOSTS]) {
     size_t dots[MAX_HOSTS + 1];
     size_t dot_count = 0;
-    for (size_t at = url->path; !url->is_ip && at-- > 0 && dot_count < MAX_HOSTS;)
+    for (size_t at = url->path; !url->host.is_ip && at-- > 0 && dot_count < MAX_HOSTS;)
         if (bg_byte(url->text, at) == '.')
             dots[dot_count++] = at;
     size_t count = 0;
     starts[count++] = 0;
-    while (dot_count > 1)
+    while (dot_count >= bg_max(2, url->host.least_labels))
         starts[count++] = dots[--dot_count] + 1;
     return count;
 }
@@ -131,14 +149,86 @@ static size_t find_paths(const canonical_url *url, size_t ends[MAX_PATHS]) {
     return count;
 }
 
-static void expand(const canonical_url *url, bg_key_callback *found, void *context) {
-    size_t starts[MAX_HOSTS];
-    size_t ends[MAX_PATHS];
-    size_t hosts = find_hosts(url, starts);
-    size_t paths = find_paths(url, ends);
-    for (size_t host = 0; host < hosts; host++)
-        for (size_t path = 0; path < paths; path++)
-            found(context, bg_from(bg_before(url->text, ends[path]), starts[host]));
+static void expand(const canonical_url *url, expressions *all) {
+    all->text = url->text;
+    all->hosts = find_hosts(url, all->starts);
+    all->paths = find_paths(url, all->ends);
+}
+
+static bg_key expression(const expressions *all, size_t host, size_t path) {
+    return bg_from(bg_before(all->text, all->ends[path]), all->starts[host]);
+}
+
+static bool is_among(bg_key key, const expressions *all) {
+    for (size_t host = 0; host < all->hosts; host++) {
+        for (size_t path = 0; path < all->paths; path++) {
+            bg_key other = expression(all, host, path);
+            if (other.size == key.size && memcmp(other.data, key.data, key.size) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void try_each(const expressions *all, const expressions *tried, bg_key_callback *found,
+                     void *context) {
+    for (size_t host = 0; host < all->hosts; host++)
+        for (size_t path = 0; path < all->paths; path++)
+            if (!tried || !is_among(expression(all, host, path), tried))
+                found(context, expression(all, host, path));
+}
+
+/* Release 0.1.0 kept backslashes and Unicode's spaces, and had other spellings of some hosts. */
+static void try_old_spellings(bg_key text, unsigned spellings, const expressions *tried,
+                              uint8_t *room, bg_key_callback *found, void *context) {
+    for (bg_spelling spelling = BG_USUAL; spelling < BG_SPELLINGS; spelling++) {
+        canonical_url url;
+        reading how = {spelling, .keeps_backslashes = true};
+        if (!(spellings >> spelling & 1) || canonicalise(text, how, room, &url) != BG_OK)
+            continue;
+        expressions all;
+        expand(&url, &all);
+        try_each(&all, tried, found, context);
+        spellings |= url.host.spellings;
+    }
+}
+
+static bg_status look_up(const bg_filter *filter, bg_key key, reading how, uint8_t *room,
+                         bg_key_callback *found, void *context) {
+    bg_key text = bg_trim_unicode(key);
+    canonical_url url;
+    BG_TRY(canonicalise(text, how, room, &url));
+    unsigned spellings = url.host.spellings;
+    if (text.size < key.size || (!how.is_plain && bg_has_byte(text, '\\')))
+        spellings |= 1U << BG_USUAL;
+    bg_scratch old;
+    BG_TRY(bg_take_scratch(filter, spellings ? room_for(key) : 0, &old));
+    expressions all;
+    expand(&url, &all);
+    try_each(&all, NULL, found, context);
+    if (spellings)
+        try_old_spellings(key, spellings, &all, old.bytes, found, context);
+    bg_drop_scratch(filter, &old);
+    return BG_OK;
+}
+
+/* ---- Entries ---- */
+
+static bool is_element_rule(bg_key text) {
+    bg_url_parts parts;
+    return bg_is_element_rule(bg_take_word(&(bg_key){text.data, text.size})) &&
+           !(bg_split_url(text, &parts) && parts.has_scheme);
+}
+
+static bg_status store(bg_key text, reading how, uint8_t *room, bg_key_callback *found,
+                       void *context) {
+    if (!how.is_plain && is_element_rule(text))
+        return bg_fail(BG_BAD_KEY, "not a URL, but a rule that hides part of a page (##)");
+    canonical_url url;
+    BG_TRY(canonicalise(text, how, room, &url));
+    BG_TRY(bg_check_not_widened(&url.host));
+    found(context, url.text);
+    return BG_OK;
 }
 
 static bg_status prepare(const bg_filter *filter, bg_key key, bool for_lookup,
@@ -148,14 +238,29 @@ static bg_status prepare(const bg_filter *filter, bg_key key, bool for_lookup,
         return bg_fail(BG_BAD_KEY, "the URL is longer than %d MiB", MAX_URL >> 20);
     bg_scratch scratch;
     BG_TRY(bg_take_scratch(filter, room_for(key), &scratch));
-    canonical_url url;
-    bg_status status = canonicalise(key, scratch.bytes, &url);
-    if (status == BG_OK && for_lookup)
-        expand(&url, found, context);
-    else if (status == BG_OK)
-        found(context, url.text);
+    reading how = {.is_plain = is_plain(key)};
+    bg_status status = for_lookup ? look_up(filter, key, how, scratch.bytes, found, context)
+                                  : store(bg_trim_unicode(key), how, scratch.bytes, found, context);
     bg_drop_scratch(filter, &scratch);
     return status;
+}
+
+static bg_status read_line(const bg_list_line *line) {
+    bg_key text = bg_trim_unicode(line->text);
+    if (bg_is_comment(text))
+        return BG_OK;
+    if (bg_starts_with(text, "@@") || bg_starts_with(text, "|") ||
+        (bg_has_byte(text, '#') && is_element_rule(text)))
+        return bg_fail(BG_UNSUPPORTED, "a filter of URLs cannot express an Adblock rule");
+    /* The fragment is cut anyway; this also drops the space before a trailing comment. */
+    text = bg_trim_unicode(bg_before(text, bg_find_byte(text, '#')));
+    BG_TRY(prepare(line->filter, text, false, bg_ignore_key, NULL));
+    bg_url_parts parts;
+    if (bg_split_url(text, &parts) && !parts.has_scheme &&
+        (parts.has_user || bg_check_listed_name(parts.host, true) != BG_OK))
+        return bg_fail(BG_BAD_KEY, "not a URL");
+    bg_list_found(line, text);
+    return BG_OK;
 }
 
 const bg_key_type bg_url_keys = {
@@ -164,5 +269,6 @@ const bg_key_type bg_url_keys = {
     .lookup_keys = MAX_HOSTS * MAX_PATHS,
     .folds_text = true,
     .prepare = prepare,
-    .split_line = bg_split_url_line,
+    .list_syntax = BG_BLOCKLIST,
+    .read_line = read_line,
 };

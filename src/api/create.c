@@ -36,6 +36,7 @@ static bg_status describe_wanted(bg_filter *filter, const bg_options *options) {
         return bg_fail(BG_INVALID, "give a seed or ask for a random one, not both");
 
     filter->subdomains = options->subdomains;
+    filter->has_default_keys = !options->keys;
     filter->seed = options->seed;
     if (options->random_seed && !bg_os_random(&filter->seed, sizeof filter->seed))
         return bg_fail_system("get", "a random seed");

@@ -160,6 +160,7 @@ static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
                         .seed = filter->seed,
                         .wide = filter->wide,
                         .subdomains = filter->subdomains,
+                        .has_default_keys = filter->has_default_keys,
                         .runtime = filter->runtime,
                         .tail = filter->tail};
     memcpy(copy->extra, filter->extra, sizeof copy->extra);

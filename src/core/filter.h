@@ -89,6 +89,7 @@ struct bg_filter {
     uint64_t seed;
     bool wide; /* keys are hashed to 128 bits */
     bool subdomains;
+    bool has_default_keys;  /* it was made here, and no key type was named */
     _Atomic unsigned holds; /* bg_key_form flags */
     uint64_t extra[4];      /* the kind's own; the file records them */
 

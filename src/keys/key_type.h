@@ -3,7 +3,22 @@
 
 #include "core/filter.h"
 
-enum { BG_MAX_LOOKUP_KEYS = 128 };
+/* A line that bg_list_read was given, and where its keys go. */
+typedef struct bg_list_line {
+    const bg_filter *filter;
+    bg_list *list;
+    bg_key text;
+    bg_key_callback *found;
+    void *context;
+    bool *has_key;
+} bg_list_line;
+
+static inline void bg_list_found(const bg_list_line *line, bg_key key) {
+    *line->has_key = true;
+    line->found(line->context, key);
+}
+
+static inline void bg_ignore_key(void *context, bg_key key) { (void)context, (void)key; }
 
 struct bg_key_type {
     const char *name;
@@ -12,15 +27,17 @@ struct bg_key_type {
     unsigned integer_width; /* 4 or 8 if its keys are integers */
     bool folds_text;        /* it trims and lower-cases, which foreign formats cannot record */
 
-    /* Calls `found` once for an add. For a lookup, calls it for each key to try, at most
-     * BG_MAX_LOOKUP_KEYS times. A key that does not fit is BG_BAD_KEY, before any call. An integer
-     * is passed as 8 little-endian bytes, sign-extended. NULL if keys are hashed as they come. */
+    /* Calls `found` once for an add. For a lookup, calls it for each key to try. A key that does
+     * not fit is BG_BAD_KEY, before any call. An integer is passed as 8 little-endian bytes,
+     * sign-extended. NULL if keys are hashed as they come. */
     bg_status (*prepare)(const bg_filter *filter, bg_key key, bool for_lookup,
                          bg_key_callback *found, void *context);
 
-    /* Optional: bg_split_list_line and bg_password_key. */
-    bg_status (*split_line)(const bg_filter *filter, bg_key line, bg_key_callback *found,
-                            void *context);
+    /* Optional: the syntax of its published lists, whether a line could only come from one of
+     * those, and bg_password_key. */
+    bg_list_syntax list_syntax;
+    bg_status (*read_line)(const bg_list_line *line);
+    bool (*claims_line)(bg_key text);
     bg_status (*password_key)(const bg_filter *filter, bg_key password, char *key);
 };
 
@@ -34,3 +51,6 @@ static inline bool bg_can_intersect_keys(const bg_filter *filter) {
 
 /* The type with this name, or `bytes` for NULL. Refuses one that this build leaves out. */
 bg_status bg_find_key_type(const char *name, const bg_key_type **type);
+
+/* The type whose published lists alone could hold this line, or NULL. */
+const bg_key_type *bg_type_that_claims(bg_key line);

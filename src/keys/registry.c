@@ -26,10 +26,17 @@ bg_status bg_find_key_type(const char *name, const bg_key_type **type) {
     for (size_t i = 0; i < BG_LENGTH(optional_names); i++)
         if (strcmp(name, optional_names[i]) == 0)
             return bg_fail(BG_UNSUPPORTED,
-                           "this build leaves out '%s' keys; rebuild with libidn2, libmd and "
+                           "this build leaves out '%s' keys; rebuild with libmd and "
                            "-DBLOOMGATE_BLOCKLIST_KEYS=ON",
                            name);
     return bg_fail_unknown("key type", name, bg_key_type_name);
+}
+
+const bg_key_type *bg_type_that_claims(bg_key line) {
+    for (size_t i = 0; i < BG_LENGTH(types); i++)
+        if (types[i]->claims_line && types[i]->claims_line(line))
+            return types[i];
+    return NULL;
 }
 
 bg_status bg_prepare_key(const bg_filter *filter, bg_key key, bool for_lookup,
@@ -39,14 +46,6 @@ bg_status bg_prepare_key(const bg_filter *filter, bg_key key, bool for_lookup,
     if (filter->key_type->prepare)
         return filter->key_type->prepare(filter, key, for_lookup, found, context);
     found(context, key);
-    return BG_OK;
-}
-
-bg_status bg_split_list_line(const bg_filter *filter, bg_key line, bg_key_callback *found,
-                             void *context) {
-    if (filter->key_type->split_line)
-        return filter->key_type->split_line(filter, line, found, context);
-    found(context, line);
     return BG_OK;
 }
 

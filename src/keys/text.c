@@ -1,7 +1,7 @@
 /* `text` keys are trimmed and lower-cased. `utf16` keys are converted from UTF-8 to UTF-16LE. */
 #include "keys/key_type.h"
 #include "keys/scratch.h"
-#include "keys/slice.h"
+#include "keys/utf8.h"
 
 static bg_status prepare_text(const bg_filter *filter, bg_key key, bool for_lookup,
                               bg_key_callback *found, void *context) {
@@ -15,30 +15,6 @@ static bg_status prepare_text(const bg_filter *filter, bg_key key, bool for_look
     found(context, (bg_key){lowered, key.size});
     bg_drop_scratch(filter, &scratch);
     return BG_OK;
-}
-
-enum { ILL_FORMED = -1 };
-
-/* Takes one code point off the front of UTF-8 text. iconv would allocate for every key. */
-static int32_t take_code_point(bg_key *text) {
-    static const int32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    uint8_t lead = bg_byte(*text, 0);
-    if (lead < 0x80) {
-        *text = bg_from(*text, 1);
-        return lead;
-    }
-    size_t size = lead >= 0xf0 ? 4 : 2 + (lead >= 0xe0);
-    if (lead < 0xc0 || lead > 0xf4 || size > text->size)
-        return ILL_FORMED;
-    int32_t point = lead & (0x7f >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((bg_byte(*text, i) & 0xc0) != 0x80)
-            return ILL_FORMED;
-        point = point << 6 | (bg_byte(*text, i) & 0x3f);
-    }
-    *text = bg_from(*text, size);
-    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-    return point < least[size] || point > 0x10ffff || is_surrogate ? ILL_FORMED : point;
 }
 
 static uint8_t *put_unit(uint8_t *out, int32_t unit) {
@@ -55,8 +31,8 @@ static uint8_t *to_utf16(bg_key text, uint8_t *restrict out) {
         return out;
     }
     while (text.size > 0) {
-        int32_t point = take_code_point(&text);
-        if (point == ILL_FORMED)
+        int32_t point = bg_take_code_point(&text);
+        if (point == BG_ILL_FORMED)
             return NULL;
         if (point >= 0x10000) {
             out = put_unit(out, 0xd800 | (point - 0x10000) >> 10);

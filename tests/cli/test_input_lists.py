@@ -1,6 +1,7 @@
 """Blocklists and lists of password hashes, as they are published."""
 
 import hashlib
+import subprocess
 
 import pytest
 
@@ -15,14 +16,51 @@ def test_a_hosts_file(reader, ending):
     assert reader.expect([b"a.example", b"b.example"], path, key_type="domain") == ""
 
 
-@pytest.mark.parametrize("line", [b"0.0.0.0 a.example", b"127.0.0.1\tlocalhost", b"||a.example^"])
-def test_a_blocklist_without_a_key_type_is_pointed_out(reader, line):
-    text = b"127.0.0.1 - - GET /\n" + (line + b"\n") * 100_000
-    path, done = reader.build(input=text)
-    assert done.stderr.count(b"standard input:2 looks like a blocklist") == 1
-    assert done.stderr.count(b"\n") == 1
-    chosen, done = reader.build("--keys", "bytes", input=text)
-    assert (chosen.read_bytes(), done.stderr) == (path.read_bytes(), b"")
+def test_a_blocklist_without_a_key_type_is_refused_with_both_ways_out(reader):
+    log = reader.write(b"127.0.0.1 - - GET /\n|| a | b ||\n" * 2000)
+    hosts = reader.write(b"# ads\n0.0.0.0 a.example\n")
+    message = reader.refusal(log, hosts)
+    assert f"{hosts}:2: this looks like a blocklist" in message
+    assert "--keys domain" in message
+    assert "--keys bytes" in message
+    assert reader.expect([b"# ads", b"0.0.0.0 a.example"], hosts) == ""
+
+
+def test_a_huge_hosts_line_takes_little_more_than_its_size(reader, build_dir, tmp_path):
+    line = b"0.0.0.0 first.example" + b" a" * 4_000_000 + b" last.example\n"
+    path, made = reader.write(line), tmp_path / "made.bgf"
+    command = [build_dir / "cli" / "bloomgate", "build", "-o", made, "--keys=domain", "-n100"]
+    peak = subprocess.check_output(
+        ["time", "-f%M", *command, "-p1e-9", path], stderr=subprocess.STDOUT
+    )
+    names = [b"first.example", b"a", b"last.example"]
+    expected, _ = reader.build("--keys=domain", input=b"0.0.0.0 " + b" ".join(names))
+    assert made.read_bytes() == expected.read_bytes()
+    assert int(peak) * 1024 < 10 * len(line)
+
+
+def test_a_failure_within_a_huge_line_names_it(reader):
+    line = b"0.0.0.0" + b"".join(b" n%d" % i for i in range(200_000))
+    path = reader.write(b"a.example\n" + line + b"\nb.example\n")
+    assert f"{path}:2: " in reader.refusal("--keys=domain", "--kind=cuckoo", path, capacity=90_000)
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_zone_is_read_in_order_on_any_number_of_threads(reader, threads):
+    text, names = b"$ORIGIN rpz.test.\n@ SOA a. b. (\n" + b" 1 ; serial\n" * 30_000 + b" )\n", []
+    for site in range(8):
+        text += b"$ORIGIN site%d.rpz.test.\n" % site
+        text += b"".join(b"host%d CNAME .\n" % host for host in range(8000))
+        names += [b"host%d.site%d" % (host, site) for host in range(8000)]
+    assert reader.expect(names, f"-j{threads}", reader.write(text), key_type="domain") == ""
+
+
+def test_range_files_are_found_in_nested_folders(reader, tmp_path):
+    for digest, folder in zip(HASHES, ["", "a", "a/b", "5BAA6"]):
+        (tmp_path / "pwned" / folder).mkdir(parents=True, exist_ok=True)
+        reader.write(digest[5:] + b":3", f"pwned/{folder}/{digest[:5].decode()}.txt")
+    (tmp_path / "pwned/a/loop").symlink_to(tmp_path / "pwned")
+    assert "only 4 of" in reader.expect(HASHES, tmp_path / "pwned", key_type="sha1")
 
 
 def test_junk_and_rules_are_skipped_and_reported(reader):

@@ -1,4 +1,4 @@
-"""The build option that leaves out libidn2 and libmd."""
+"""The build option that leaves out the blocklist key types."""
 
 import subprocess
 from pathlib import Path
@@ -12,11 +12,10 @@ def configure(folder, *options):
     return subprocess.run(["cmake", "-S", ROOT, "-B", folder, *options], capture_output=True)
 
 
-@pytest.mark.parametrize("library", ["idn2", "md"])
-def test_a_missing_library_is_named_with_the_way_out(tmp_path, library):
-    result = configure(tmp_path, f"-DBLOOMGATE_{library}_LIBRARY=")
+def test_a_missing_library_is_named_with_the_way_out(tmp_path):
+    result = configure(tmp_path, "-DBLOOMGATE_md_LIBRARY=")
     assert result.returncode != 0
-    assert f"lib{library}-dev".encode() in result.stderr
+    assert b"libmd-dev" in result.stderr
     assert b"BLOOMGATE_BLOCKLIST_KEYS=OFF" in result.stderr
 
 
@@ -25,7 +24,7 @@ def test_such_a_build_refuses_those_types_by_name(bloomgate, tmp_path):
     configure(tmp_path, "-DBLOOMGATE_BLOCKLIST_KEYS=OFF", "-DCMAKE_BUILD_TYPE=Debug")
     subprocess.run(["cmake", "--build", tmp_path, "--target", "bloomgate_cli"], check=True)
     command = tmp_path / "cli" / "bloomgate"
-    assert b"libidn2" not in subprocess.check_output(["ldd", command])
+    assert b"libmd" not in subprocess.check_output(["ldd", command])
     for keys in ["domain", "url", "sha1", "ntlm"]:
         bloomgate("build", "-o", tmp_path / "f.bgf", "-n", "10", "--keys", keys)
         result = subprocess.run([command, "info", tmp_path / "f.bgf"], capture_output=True)

@@ -2,14 +2,13 @@
  * line of a list and as a password. */
 #include "fuzz.h"
 
-enum { MAX_TRIES = 128 };
-
 static const bg_options variants[] = {
     {.keys = "domain"}, {.keys = "domain", .subdomains = true},
     {.keys = "url"},    {.keys = "text"},
     {.keys = "int32"},  {.keys = "int64"},
     {.keys = "hex"},    {.keys = "utf16"},
     {.keys = "sha1"},   {.keys = "ntlm"},
+    {.keys = NULL},
 };
 
 static bg_filter *filter_for(size_t variant) {
@@ -44,7 +43,11 @@ static void require_canonical(const bg_filter *filter, bg_key key, bg_key stored
     const char *type = bg_describe(filter).keys;
     bool is_url = strcmp(type, "url") == 0;
     bool has_name = bg_hash_many(filter_for(0), &key, 1, &(bg_hash){0}) == BG_OK;
-    if (!has_name || (!is_url && strcmp(type, "domain") != 0))
+    if (stored.size == 0)
+        return;
+    bool reads_otherwise =
+        memchr(stored.data, '\\', stored.size) || *(const char *)stored.data == '*';
+    if (!has_name || reads_otherwise || (!is_url && strcmp(type, "domain") != 0))
         return;
     blob text = {0};
     append(&text, text_key(is_url ? "http://" : ""));
@@ -63,13 +66,15 @@ static bool try_key(bg_filter *filter, bg_key key) {
     require(status == BG_OK || status == BG_BAD_KEY);
     require(p.count == (status == BG_OK));
     p.count = 0;
-    require(bg_prepare_key(filter, key, true, compare_tried, &p) == status);
-    require(p.count <= MAX_TRIES && p.tried == (status == BG_OK));
+    bg_status lookup = bg_prepare_key(filter, key, true, compare_tried, &p);
+    require(lookup == status || lookup == BG_OK); /* a lookup takes what would widen an entry */
+    require(p.tried == (status == BG_OK) && (p.count > 0) == (lookup == BG_OK));
 
     bool present = false;
     require(bg_add_many(filter, &key, 1) == status);
-    require(bg_may_contain_many(filter, &key, 1, &present) == status);
-    require(present && bg_may_contain(filter, key.data, key.size));
+    require(bg_may_contain_many(filter, &key, 1, &present) == lookup);
+    require(present == bg_may_contain(filter, key.data, key.size));
+    require(present || status != lookup);
     if (status == BG_OK)
         require_canonical(filter, key, view_of(p.stored));
     free(p.stored.data);
@@ -89,6 +94,21 @@ static void try_listed(void *context, bg_key key) {
     require(try_key(list->filter, key) || !list->checks_keys);
 }
 
+static void require_key(void *filter, bg_key key) { require(try_key(filter, key)); }
+
+static void try_as_list(bg_filter *filter, bg_key text) {
+    bg_list list;
+    require(bg_list_begin(filter, "5BAA6.txt", 0, &list) == BG_OK);
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        const char *stop = memchr(at, '\n', (size_t)(end - at));
+        bg_key line = {at, (size_t)((stop ? stop : end) - at)};
+        bg_status status = bg_list_read(filter, &list, line, require_key, filter);
+        require(status == BG_OK || status == BG_BAD_KEY || status == BG_UNSUPPORTED ||
+                status == BG_AMBIGUOUS);
+        at = stop ? stop + 1 : end;
+    }
+}
+
 static void require_after_reload(const bg_filter *filter, bg_key key) {
     blob file = exported(filter);
     bg_filter *again;
@@ -101,8 +121,8 @@ static void require_after_reload(const bg_filter *filter, bg_key key) {
 
 void fuzz(bg_key input) {
     size_t variant = take_byte(&input) % LENGTH(variants);
-    const char *type = variants[variant].keys;
     bg_filter *filter = filter_for(variant);
+    const char *type = bg_describe(filter).keys;
     require(bg_clear(filter) == BG_OK);
     if (try_key(filter, input))
         require_after_reload(filter, input);
@@ -110,6 +130,7 @@ void fuzz(bg_key input) {
     listing list = {filter, input, strcmp(type, "domain") == 0 || strcmp(type, "url") == 0};
     bg_status status = bg_split_list_line(filter, input, try_listed, &list);
     require(status == BG_OK || status == BG_BAD_KEY || status == BG_UNSUPPORTED);
+    try_as_list(filter, input);
 
     char digest[BG_PASSWORD_KEY_SIZE];
     if (bg_password_key(filter, input, digest) == BG_OK)
@@ -124,6 +145,11 @@ void make_seeds(void) {
         "@@||a.example^$third-party",
         "0.0.0.0 a.example b.example # note",
         "[Adblock Plus]",
+        "||*.a.example^$important,dnsrewrite=NXDOMAIN",
+        "address=/a.example/*.b.example/#",
+        "local-zone: \"a.example.\" static\nlocal-data: 'b.example. 60 IN A 0.0.0.0'",
+        "$ORIGIN z.\n@ SOA a. b. (\n 1 )\n*.a.example.z. CNAME . ; note\n AAAA ::",
+        "http://\u2603.fa\u1e9e.e\u0323\u0301\u1100\u1161\u11a8/a\\b\u3000",
         "a.example##.ad",
         "::1 localhost",
         "b\u00fccher.example",

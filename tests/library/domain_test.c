@@ -78,6 +78,55 @@ TEST(only_wildcards_cover_subdomains) {
     bg_free(filter);
 }
 
+TEST(a_rule_may_cover_subdomains_alone) {
+    for (int subdomains = 0; subdomains < 2; subdomains++) {
+        bg_filter *filter = filter_with((bg_options){.keys = "domain", .subdomains = subdomains});
+        assert_string_equal(stored(filter, "||*.A.example^"), "*.a.example");
+        add_text(filter, "||*.a.example^");
+        assert_true(has_text(filter, "||*.a.example^"));
+        assert_true(has_text(filter, "x.y.a.example"));
+        assert_false(has_text(filter, "a.example"));
+        bg_free(filter);
+    }
+}
+
+TEST(no_add_is_widened) {
+    const char *entries[] = {"*..com",          "..com",         "||.com^",
+                             ".%2ecom",         "*.。com",       "\xc2\xad.com",
+                             "http://.com/",    "||*..com^",     "||a.example/ads^",
+                             "||a.example:81^", "*.a.example/x", "a.example##x"};
+    for (int url = 0; url < 2; url++) {
+        bg_filter *filter = filter_of(url ? "url" : "domain");
+        for (size_t i = 0; i < LENGTH(entries); i++)
+            if (bg_add(filter, entries[i], strlen(entries[i])) != BG_BAD_KEY)
+                fail_msg("'%s' was stored as '%s'", entries[i], stored(filter, entries[i]));
+        bg_free(filter);
+    }
+}
+
+TEST(old_spellings_are_tried_only_where_they_differ) {
+    bg_filter *filter = filter_with((bg_options){.keys = "domain", .subdomains = true});
+    assert_string_equal(tried(filter, "faß.de"), ".xn--fa-hia.de .de *.de");
+    assert_string_equal(tried(filter, "FAẞ.de"), ".xn--fa-hia.de .de *.de .fass.de");
+    assert_string_equal(tried(filter, "☃.faß"),
+                        ".xn--n3h.xn--fa-hia .xn--fa-hia *.xn--fa-hia .xn--n3h.fass");
+    bg_free(filter);
+}
+
+TEST(the_deepest_name_is_looked_up_in_every_spelling) {
+    char name[256];
+    char *end = name;
+    for (int i = 0; i < 90; i++)
+        end = stpcpy(end, "a.");
+    stpcpy(end, "☃ẞ");
+    bg_filter *filter = filter_of("domain");
+    assert_true(prepared(filter, text_key(name), true)->count > 256);
+    assert_false(has_text(filter, name));
+    add_text(filter, "||☃ss^");
+    assert_true(has_text(filter, name));
+    bg_free(filter);
+}
+
 TEST(with_the_option_plain_names_do_too) {
     bg_filter *filter = filter_with((bg_options){.keys = "domain", .subdomains = true});
     assert_true(bg_describe(filter).fp_rate == 1e-6);
@@ -121,6 +170,7 @@ TEST(lists_give_their_names) {
         {"a.example##.banner", "", BG_UNSUPPORTED},
         {"a.example#@#.banner", "", BG_UNSUPPORTED},
         {"a.example#?#div:has(> a)", "", BG_UNSUPPORTED},
+        {"address=/a.example/", "", BG_UNSUPPORTED},
         {"/banner[0-9]/", "", BG_UNSUPPORTED},
         {"https://a.example/one/file.exe", "", BG_UNSUPPORTED},
         {"a.example?ad=1", "", BG_UNSUPPORTED},
@@ -139,16 +189,16 @@ TEST(lists_give_their_names) {
     bg_free(filter);
 }
 
-TEST(the_rate_holds_for_the_deepest_names) {
+TEST(the_rate_holds_for_names_of_64_labels) {
     char deep[256] = {0};
-    for (size_t i = 0; i < 246; i++)
+    for (size_t i = 0; i < 126; i++)
         deep[i] = i % 2 ? '.' : 'a';
-    memcpy(deep + 246, "n%zu", sizeof "n%zu");
+    memcpy(deep + 126, "n%zu", sizeof "n%zu");
     bg_filter *filter =
         filter_with((bg_options){.keys = "domain", .capacity = 20000, .fp_rate = 0.02});
     add_numbered(filter, "*.m%zu", 20000);
     assert_hits_within_rate(count_found(filter, deep, 20000), 20000, 0.02);
-    deep[246] = 'm';
+    deep[126] = 'm';
     assert_int_equal(count_found(filter, deep, 2000), 2000);
     bg_free(filter);
 }
@@ -163,9 +213,12 @@ TEST(a_failed_batch_never_answers_absent) {
     bg_free(filter);
 }
 
-RUN_TESTS(cmocka_unit_test(a_failed_batch_never_answers_absent),
+RUN_TESTS(cmocka_unit_test(a_rule_may_cover_subdomains_alone), cmocka_unit_test(no_add_is_widened),
+          cmocka_unit_test(old_spellings_are_tried_only_where_they_differ),
+          cmocka_unit_test(the_deepest_name_is_looked_up_in_every_spelling),
+          cmocka_unit_test(a_failed_batch_never_answers_absent),
           cmocka_unit_test(every_spelling_of_a_name_is_one_key), cmocka_unit_test(junk_is_refused),
           cmocka_unit_test(only_wildcards_cover_subdomains),
           cmocka_unit_test(with_the_option_plain_names_do_too),
           cmocka_unit_test(lists_give_their_names),
-          cmocka_unit_test(the_rate_holds_for_the_deepest_names))
+          cmocka_unit_test(the_rate_holds_for_names_of_64_labels))

@@ -4,7 +4,7 @@
 #include "support.h"
 
 typedef struct shown {
-    char text[20000]; /* the keys, with a space between each two */
+    char text[80000]; /* the keys, with a space between each two */
     size_t size, count;
     bg_status status;
 } shown;

@@ -171,9 +171,11 @@ PREPARE = {
 
 
 def domain_tries(key, subdomains):
-    name = key.lower().removeprefix(b"*.").removesuffix(b".")
+    name = key.lower().removeprefix(b"||").removesuffix(b"^")
+    name = name if key.startswith(b"||") else name.removeprefix(b"*.").removesuffix(b".")
     labels = name.split(b".")
     covering = [b"." + b".".join(labels[i:]) for i in range(len(labels))]
+    covering += [b"*" + parent for parent in covering[1:]]
     return covering if subdomains else [name, *covering]
 
 

@@ -84,7 +84,7 @@ def test_a_wheel_from_a_git_url_needs_no_system_library(tmp_path):
     bare = run(python, "-c", "import math; print(open('/proc/self/maps').read())", cwd=tmp_path)
     loaded = run(python, "-c", USES_EVERY_LIBRARY, cwd=tmp_path)
     added = mapped_libraries(loaded) - mapped_libraries(bare)
-    assert any("libidn2" in path for path in added)
+    assert any("libmd" in path for path in added)
     assert [path for path in added if not path.startswith((str(tmp_path), sys.base_prefix))] == []
 
 

@@ -122,7 +122,7 @@ def test_a_git_url_with_and_without_the_blocklist_keys(tmp_path):
     assert_works(tmp_path / "static", shared=False)
 
     build_outside(tmp_path, "-DBLOOMGATE_BLOCKLIST_KEYS=OFF")
-    assert not re.search("libidn2|libmd", run("ldd", tmp_path / "shared"))
+    assert "libmd" not in run("ldd", tmp_path / "shared")
     assert run(tmp_path / "shared", "text", "a", "b", cwd=tmp_path) == "maybe no\n"
     for keys in ["domain", "url", "sha1", "ntlm"]:
         assert f"leaves out '{keys}'" in run(tmp_path / "shared", keys, "a", "b", cwd=tmp_path)

@@ -1,116 +1,105 @@
 #include "lists.h"
 
-enum { SHA1_DIGITS = 40, NTLM_DIGITS = 32 };
+#include <inttypes.h>
 
-list_rules list_rules_for(const input_options *options) {
-    const char *type = options->list_for ? bg_describe(options->list_for).keys : "bytes";
-    list_rules rules = {
-        .key_type = type, .filter = options->list_for, .min_count = options->min_count};
-    if (strcmp(type, "domain") == 0 || strcmp(type, "url") == 0) {
-        rules.syntax = LIST_BLOCKLIST;
-    } else if (strcmp(type, "sha1") == 0 || strcmp(type, "ntlm") == 0) {
-        rules.syntax = LIST_DIGESTS;
-        rules.digits = strcmp(type, "sha1") == 0 ? SHA1_DIGITS : NTLM_DIGITS;
-    }
-    return rules;
-}
+enum { SPELLED_BYTES = 2 * MAX_CHUNK_SIZE };
 
-bool range_of_file(const char *path, char digits[RANGE_DIGITS + 1]) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    if (strspn(name, "0123456789ABCDEFabcdef") != RANGE_DIGITS ||
-        (name[RANGE_DIGITS] != '.' && name[RANGE_DIGITS] != '\0'))
-        return false;
-    memcpy(digits, name, RANGE_DIGITS);
-    digits[RANGE_DIGITS] = '\0';
-    return true;
-}
-
-typedef struct blocklist_line {
+typedef struct entry {
     chunk *chunk;
-    bg_key record;
-    bool failed;
-} blocklist_line;
+    list_state *list;
+    bg_key text, record;
+    bool stopped;
+} entry;
 
-static void add_entry(void *context, bg_key key) {
-    blocklist_line *line = context;
-    line->failed |= !chunk_add(line->chunk, key, line->record);
+static bg_zone *await_zone(void *context) {
+    entry *line = context;
+    line->chunk->await_turn(line->chunk);
+    return &line->list->so_far.zone;
 }
 
-static void select_entries(chunk *self, const bg_filter *filter) {
-    key_list lines = chunk_refine(self);
-    for (size_t i = 0; i < lines.count; i++) {
-        blocklist_line line = {.chunk = self, .record = lines.records[i]};
-        size_t before = self->found.count;
-        bg_status status = bg_split_list_line(filter, lines.keys[i], add_entry, &line);
-        if (line.failed)
-            return;
-        if (status == BG_BAD_KEY || status == BG_UNSUPPORTED) {
-            chunk_skip(self, status == BG_BAD_KEY ? SKIP_JUNK : SKIP_RULE, line.record);
-        } else if (status != BG_OK) {
-            chunk_fail(self, line.record.data, "%s", bg_last_error()->message);
-            return;
-        }
-        self->understood +=
-            status == BG_UNSUPPORTED || (status == BG_OK && self->found.count > before);
-    }
-}
-
-static bool parse_count(bg_key text, uint64_t *count) {
-    *count = 0;
-    for (const char *digit = text.data; digit < slice_end(text); digit++) {
-        if (*digit < '0' || *digit > '9')
+/* A key that is no slice of its line is copied, to a buffer that must not move under the others. */
+static bool add_key(chunk *self, bg_key key, const entry *line) {
+    bool is_slice = (uintptr_t)key.data - (uintptr_t)line->text.data < line->text.size;
+    buffer *spelled = &self->spelled;
+    if (chunk_is_full(self) || (!is_slice && spelled->size + key.size > SPELLED_BYTES)) {
+        self->more = true;
+        bool wanted = self->deliver_piece(self);
+        self->more = false;
+        self->found.count = spelled->size = 0;
+        if (!wanted)
             return false;
-        *count = *count >= UINT64_MAX / 10 ? UINT64_MAX : *count * 10 + (uint64_t)(*digit - '0');
     }
-    return text.size > 0;
+    if (!is_slice) {
+        if (!buffer_reserve(spelled, SPELLED_BYTES - spelled->size))
+            return chunk_fail(self, NULL, NO_MEMORY);
+        key.data = memcpy(spelled->data + spelled->size, key.data, key.size);
+        spelled->size += key.size;
+    }
+    return chunk_add(self, key, line->record);
 }
 
-/* Cuts the count off `line`. Returns what is wrong, or NULL. */
-static const char *take_count(bg_key *line, uint64_t min_count, bool *wanted) {
-    const char *colon = memchr(line->data, ':', line->size);
-    *wanted = true;
-    if (!colon)
-        return min_count > 1 ? "--min-count needs lines of HASH:count" : NULL;
-    uint64_t count;
-    if (!parse_count(slice_trim(slice_between(colon + 1, slice_end(*line))), &count))
-        return "expected a hash, or HASH:count";
-    *wanted = count >= min_count && count > 0; /* a count of 0 marks padding */
-    *line = slice_between(line->data, colon);
-    return NULL;
+static void found_key(void *context, bg_key key) {
+    entry *line = context;
+    line->stopped = line->stopped || !add_key(line->chunk, key, line);
 }
 
-static void select_digests(chunk *self, const list_rules *rules, const char *range) {
-    size_t digits = rules->digits;
-    key_list lines = chunk_refine(self);
-    if (range[0] && !buffer_reserve(&self->digests, lines.count * digits)) {
-        chunk_fail(self, NULL, NO_MEMORY);
+void list_select_keys(chunk *self, list_state *list) {
+    if (list->start.syntax == BG_PLAIN_LIST)
         return;
+    bg_list part = list->start;
+    part.await_zone = await_zone;
+    key_list lines = chunk_refine(self);
+    entry line = {.chunk = self, .list = list};
+    for (size_t i = 0; i < lines.count && !line.stopped; i++) {
+        line.text = lines.keys[i];
+        line.record = lines.records[i];
+        bg_status status = bg_list_read(list->filter, &part, line.text, found_key, &line);
+        if (status == BG_OK || line.stopped)
+            continue;
+        if (part.syntax == BG_BLOCKLIST && (status == BG_BAD_KEY || status == BG_UNSUPPORTED))
+            chunk_skip(self, status == BG_BAD_KEY ? SKIP_JUNK : SKIP_RULE, line.record);
+        else if (status == BG_BAD_KEY)
+            line.stopped = !chunk_refuse(self, line.record, "%s", bg_last_error()->message);
+        else
+            line.stopped =
+                !chunk_fail(self, line.record.data, "%s",
+                            status == BG_INVALID ? "--min-count needs lines of HASH:count"
+                                                 : bg_last_error()->message);
     }
-    char *spelled_out = self->digests.data;
-    for (size_t i = 0; i < lines.count; i++) {
-        bg_key digest = slice_trim(lines.keys[i]);
-        bool wanted;
-        const char *problem = take_count(&digest, rules->min_count, &wanted);
-        if (problem) {
-            chunk_fail(self, lines.records[i].data, "%s", problem);
-            return;
-        }
-        digest = slice_trim(digest);
-        if (range[0] && digest.size == digits - RANGE_DIGITS) {
-            memcpy(spelled_out, range, RANGE_DIGITS);
-            memcpy(spelled_out + RANGE_DIGITS, digest.data, digest.size);
-            digest = (bg_key){spelled_out, digits};
-            spelled_out += digits;
-        }
-        /* A hash of another length goes on whatever its count, for the key type to refuse. */
-        if ((wanted || digest.size != digits) && !chunk_add(self, digest, lines.records[i]))
-            return;
+    self->listed = part.counts;
+}
+
+static void ignore_key(void *context, bg_key key) { (void)context, (void)key; }
+
+void list_inspect(chunk *self, list_state *list) {
+    input_batch *batch = &self->batch;
+    for (size_t i = 0; i < batch->count && list->so_far.lines_to_inspect; i++) {
+        if (bg_list_read(list->filter, &list->so_far, batch->keys[i], ignore_key, NULL) !=
+            BG_AMBIGUOUS)
+            continue;
+        chunk_fail(self, batch->records[i].data,
+                   "%s; give --keys domain to match its names, or --keys bytes to make each whole "
+                   "line a key",
+                   bg_last_error()->message);
+        batch->count = i;
     }
 }
 
-void list_select_keys(chunk *self, const list_rules *rules, const char *range) {
-    if (rules->syntax == LIST_BLOCKLIST)
-        select_entries(self, rules->filter);
-    else if (rules->syntax == LIST_DIGESTS)
-        select_digests(self, rules, range);
+void list_count(chunk *done, list_state *list) {
+    if (list->start.syntax != BG_BLOCKLIST)
+        return;
+    bg_list_counts *counts = &list->so_far.counts;
+    if (counts->junk == 0 && done->skipped[SKIP_JUNK].count)
+        list->first_junk_line =
+            done->first_line + chunk_count_lines(done, done->skipped[SKIP_JUNK].first);
+    counts->entries += done->listed.entries;
+    counts->rules += done->listed.rules;
+    counts->junk += done->listed.junk;
+    bg_status status = done->last && !done->failure[0] ? bg_list_end(list->filter, counts) : BG_OK;
+    if (status == BG_BAD_KEY)
+        chunk_fail(done, NULL,
+                   "%s, first line %" PRIu64 "; for a table or JSON, give --column or --field",
+                   bg_last_error()->message, list->first_junk_line);
+    else if (status != BG_OK)
+        chunk_fail(done, NULL, "%s", bg_last_error()->message);
 }

@@ -1,26 +1,20 @@
-/* The syntax of published lists: hosts files and Adblock rules, and HASH:count lines. */
+/* Published lists, whose lines the library reads. */
 #pragma once
 
 #include "input/chunk.h"
 
-/* Have I Been Pwned serves a file for each five leading hex digits, and leaves those out of it. */
-enum { RANGE_DIGITS = 5, RANGE_COUNT = 1 << 20 };
-
-typedef enum list_syntax { LIST_PLAIN, LIST_BLOCKLIST, LIST_DIGESTS } list_syntax;
-
-typedef struct list_rules {
-    list_syntax syntax;
-    const char *key_type;
-    size_t digits; /* of a digest */
-    const bg_filter *filter;
-    uint64_t min_count;
-} list_rules;
-
-/* Call it before the workers start: the filter cannot be described while they add to it. */
-list_rules list_rules_for(const input_options *options);
-
-/* Whether the file is named for a range, as 5BAA6.txt is. Only then does it write the digits. */
-bool range_of_file(const char *path, char digits[RANGE_DIGITS + 1]);
+/* One list. Workers copy `start` at any time; the rest is for the one whose turn it is. */
+typedef struct list_state {
+    const bg_filter *filter; /* NULL if the input is no list */
+    bg_list start, so_far;
+    uint64_t first_junk_line;
+} list_state;
 
 /* Replaces the chunk's entries with the keys that they stand for. */
-void list_select_keys(chunk *self, const list_rules *rules, const char *range);
+void list_select_keys(chunk *self, list_state *list);
+
+/* In the chunk's turn: fails it if a plain list looks like a blocklist. */
+void list_inspect(chunk *self, list_state *list);
+
+/* In the chunk's turn: adds up its lines, and fails the last one if the list is of no use. */
+void list_count(chunk *done, list_state *list);
