@@ -10,15 +10,15 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from bloomgate import _core
+from bloomgate import _core, _keys
 
 
-def apply(handle: _core.Handle, operation: int, keys: Any) -> Any:
+def apply(target: _core.Target, operation: int, keys: Any) -> Any:
     """Apply an operation to each key. Columns get a NumPy array, and other keys a list."""
-    answers = None if type(keys) is list else _apply_to_column(handle, operation, keys)
+    answers = None if type(keys) is list else _apply_to_column(target, operation, keys)
     as_array = answers is not None
     if answers is None:
-        answers = handle._apply_to_objects(operation, keys, False)
+        answers = target._apply_to_objects(operation, keys, False)
     if operation in (_core.ADD, _core.REMOVE):
         return None
     counts = operation == _core.COUNT
@@ -34,7 +34,7 @@ def _is_installed(package: str) -> bool:
     return find_spec(package) is not None
 
 
-def _apply_to_column(handle: _core.Handle, operation: int, keys: Any) -> bytearray | None:
+def _apply_to_column(target: _core.Target, operation: int, keys: Any) -> bytearray | None:
     """Return None if the keys are no column, and have to be iterated."""
     if pandas := sys.modules.get("pandas"):
         if isinstance(keys, pandas.DataFrame):
@@ -44,17 +44,17 @@ def _apply_to_column(handle: _core.Handle, operation: int, keys: Any) -> bytearr
     polars = sys.modules.get("polars")
     if polars and isinstance(keys, polars.Series) and keys.dtype == polars.Object:
         # Its Arrow export holds the objects' addresses, as if they were byte strings.
-        return handle._apply_to_objects(operation, keys.to_list(), True)
+        return target._apply_to_objects(operation, keys.to_list(), True)
     if (numpy := sys.modules.get("numpy")) and isinstance(keys, numpy.ndarray):
-        return _apply_to_numpy(handle, operation, keys, numpy)
+        return _apply_to_numpy(target, operation, keys, numpy)
     if hasattr(keys, "__arrow_c_array__"):
-        return handle._apply_to_arrow(operation, *keys.__arrow_c_array__())
+        return target._apply_to_arrow(operation, *keys.__arrow_c_array__())
     if hasattr(keys, "__arrow_c_stream__"):
-        return handle._apply_to_arrow(operation, keys.__arrow_c_stream__())
+        return target._apply_to_arrow(operation, keys.__arrow_c_stream__())
     if not isinstance(keys, array.array) and (isinstance(keys, str) or _core.is_bytes(keys)):
         raise TypeError(f"expected many keys, but a {type(keys).__name__} is one: put it in a list")
     if isinstance(keys, (array.array, memoryview)):
-        return handle._apply_to_buffer(operation, keys, None)
+        return target._apply_to_buffer(operation, keys, None)
     return None
 
 
@@ -73,18 +73,21 @@ def _unwrap_pandas(series: Any) -> Any:
     return (series if held_by_numpy else series.astype(object)).to_numpy(object, na_value=None)
 
 
-def _apply_to_numpy(handle: _core.Handle, operation: int, keys: Any, numpy: Any) -> bytearray:
+def _apply_to_numpy(target: _core.Target, operation: int, keys: Any, numpy: Any) -> bytearray:
     if keys.ndim != 1:
         raise TypeError(f"an array of keys has one dimension, not {keys.ndim}")
     if keys.dtype.kind in "OT" or not keys.size:
-        return handle._apply_to_objects(operation, keys.tolist(), True)
-    if keys.dtype.kind not in "iuSU":
+        return target._apply_to_objects(operation, keys.tolist(), True)
+    if keys.dtype.kind not in "iuSUVM" or keys.dtype.names:
         hint = '; integers with nulls need a type such as pandas\'s "Int64"'
-        raise TypeError(
-            f"keys are integers, text or bytes, not {keys.dtype}{hint * (keys.dtype.kind == 'f')}"
-        )
-    valid = None
-    if hasattr(keys, "mask"):
-        valid = numpy.packbits(~numpy.ma.getmaskarray(keys), bitorder="little").tobytes()
+        raise TypeError(f"keys cannot be of type {keys.dtype}{hint * (keys.dtype.kind == 'f')}")
+    nulls = numpy.ma.getmaskarray(keys) if hasattr(keys, "mask") else None
+    keys = numpy.asarray(keys)
+    if keys.dtype.kind == "M":
+        nulls = numpy.isnat(keys) if nulls is None else nulls | numpy.isnat(keys)
+    valid = None if nulls is None else numpy.packbits(~nulls, bitorder="little").tobytes()
+    if keys.dtype.kind == "M":
+        ticks, scale = _keys.ticks_of(keys)
+        return target._apply_to_buffer(operation, ticks, valid, scale)
     native = keys.astype(keys.dtype.newbyteorder("="), copy=False)
-    return handle._apply_to_buffer(operation, native, valid)
+    return target._apply_to_buffer(operation, native, valid)

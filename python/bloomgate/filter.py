@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from collections import Counter
 from copy import deepcopy
+from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any
 
 from bloomgate import _batches, _core
@@ -31,7 +33,8 @@ class Filter(_core.Handle):
     """A set that answers "definitely not" or "maybe", in a few bits a key.
 
     It is sized for `capacity` keys at a false positive rate of `fp_rate` (0.01). With no size it
-    grows. A key is a str, bytes or an int of 64 bits. Threads may share a filter.
+    grows. A key is a str, bytes, an int of 64 bits, a UUID, a date, a datetime, a Decimal
+    or a tuple of them. Threads may share a filter.
     """
 
     __slots__ = ("__weakref__",)
@@ -43,8 +46,6 @@ class Filter(_core.Handle):
         **options: Unpack[Options],
     ) -> None:
         self._create({"capacity": capacity, "fp_rate": fp_rate, **options})
-        if (info := self.info).finished:
-            self._adds_to_review = info.capacity
 
     @classmethod
     def build(
@@ -79,10 +80,16 @@ class Filter(_core.Handle):
         return loaded
 
     def update(self, *sources: Keys | Filter) -> None:
-        """Add the keys of each iterable, column or like filter."""
+        """Add the keys of each iterable, column or like filter.
+
+        A kind that counts takes a `Counter`'s counts.
+        """
         for source in sources:
             if isinstance(source, Filter):
                 self._merge(source, False)
+            elif isinstance(source, Counter) and self._can_count():
+                for key, times in source.items():
+                    self.add(key, times=times)
             else:
                 _batches.apply(self, _core.ADD, source)
 
@@ -99,7 +106,9 @@ class Filter(_core.Handle):
         return _batches.apply(self, _core.COUNT, keys)
 
     def remove_many(self, keys: Keys) -> None:
-        """`remove` each key, stopping at the first that is absent."""
+        """`remove` each key, stopping at the first that is absent. It undoes `update(keys)`."""
+        if isinstance(keys, Counter) and self._can_count():
+            keys = keys.elements()
         _batches.apply(self, _core.REMOVE, keys)
 
     def update_from_list(
@@ -140,17 +149,14 @@ class Filter(_core.Handle):
         """Return a filter with the same keys, in memory of its own."""
         twin = type(self).__new__(type(self))
         self._copy_into(twin)
-        twin._adds_to_review = self._adds_to_review
-        if hasattr(self, "__dict__"):
-            vars(twin).update(vars(self))
+        _set_attributes(twin, *_attributes(self))
         return twin
 
     __copy__ = copy
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = self.copy()
-        if hasattr(self, "__dict__"):
-            vars(twin).update(deepcopy(vars(self), memo))
+        _set_attributes(twin, *deepcopy(_attributes(self), memo))
         return twin
 
     def __or__(self, other: Filter) -> Self:
@@ -180,7 +186,11 @@ class Filter(_core.Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         info = self.info
         arguments = (type(self), self.to_bytes(), info.format, info.keys, self._doubtful_forms)
-        return _unpickle, arguments, getattr(self, "__dict__", None) or None
+        return _unpickle, arguments, self.__getstate__()
+
+    def __getstate__(self) -> object:
+        in_dict, in_slots = _attributes(self)
+        return (in_dict or None, in_slots) if in_slots else in_dict or None
 
     def __repr__(self) -> str:
         name = type(self).__name__
@@ -193,9 +203,9 @@ class Filter(_core.Handle):
         state = size if info.finished else "collecting keys"
         return f"<{name} kind={info.kind!r}, keys={info.keys!r}{form}, {state}>"
 
-    def _warn(self, current_fp_rate: float) -> None:
+    def _warn(self) -> None:
         """The extension calls this once it finds the filter past its capacity."""
-        info = self.info
+        info, current_fp_rate = self.info, self.stats().current_fp_rate
         warnings.warn(
             f"the filter is past its capacity of {info.capacity:,}. It keeps every key, but its "
             f"false positive rate is now {current_fp_rate:.2g}, not {info.fp_rate:.2g}. "
@@ -203,6 +213,25 @@ class Filter(_core.Handle):
             CapacityWarning,
             stacklevel=_caller_level(),
         )
+
+
+def _attributes(instance: Filter) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What a subclass keeps in its `__dict__`, and in its `__slots__`."""
+    in_slots = {
+        name: getattr(instance, name)
+        for cls in type(instance).__mro__
+        if cls not in Filter.__mro__
+        for name, member in vars(cls).items()
+        if isinstance(member, MemberDescriptorType) and hasattr(instance, name)
+    }
+    return getattr(instance, "__dict__", {}), in_slots
+
+
+def _set_attributes(instance: Filter, in_dict: dict[str, Any], in_slots: dict[str, Any]) -> None:
+    if in_dict:
+        vars(instance).update(in_dict)
+    for name, value in in_slots.items():
+        object.__setattr__(instance, name, value)
 
 
 def _for_reading(options: ReadOptions) -> ReadOptions:

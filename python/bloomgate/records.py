@@ -1,7 +1,10 @@
 """The plain values that go into filters and come out of them."""
 
 from collections.abc import Iterable
+from datetime import date
+from decimal import Decimal
 from typing import NamedTuple, Protocol, SupportsIndex, TypeAlias, TypedDict
+from uuid import UUID
 
 
 class ArrowArray(Protocol):
@@ -12,7 +15,8 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 
-Key: TypeAlias = str | bytes | bytearray | memoryview | SupportsIndex
+KeyPart: TypeAlias = str | bytes | bytearray | memoryview | SupportsIndex | UUID | date | Decimal
+Key: TypeAlias = KeyPart | tuple[KeyPart | None, ...]
 Keys: TypeAlias = Iterable[Key] | ArrowArray | ArrowStream
 
 

@@ -18,6 +18,7 @@ from hashlib import blake2b
 from itertools import count, islice
 from typing import Any
 
+from bloomgate._core import key_bytes
 from bloomgate.errors import Error
 from bloomgate.filter import Filter
 from bloomgate.records import Key, Keys
@@ -101,7 +102,7 @@ class ShardedFilter:
                 self._send(batch, "BF.INSERT", "NOCREATE", "ITEMS")
 
     def __contains__(self, key: Key) -> bool:
-        return self._send([_as_bytes(key)], "BF.QUERY")[0]
+        return self._send([key_bytes(key)], "BF.QUERY")[0]
 
     def contains_many(self, keys: Keys) -> Any:
         """Returns `key in self` for each key: a NumPy array for a column, and otherwise a list."""
@@ -213,20 +214,10 @@ def _shard_keys(name: str, plan: _Plan) -> list[str]:
     return [f"{name}:{token}:{index}" for index in range(plan.shards)]
 
 
-def _as_bytes(key: Key) -> bytes:
-    """The bytes that a local Filter hashes for the same key."""
-    if isinstance(key, str):
-        return key.encode()
-    if isinstance(key, (bytes, bytearray, memoryview)):
-        return bytes(key)
-    number = operator.index(key)
-    return number.to_bytes(8, "little", signed=number < 0)
-
-
 def _batches(keys: Any) -> Iterator[list[bytes]]:
     if isinstance(keys, (str, bytes, bytearray)):
         raise TypeError("expected many keys, not one; put it in a list")
-    items = map(_as_bytes, keys.to_pylist() if hasattr(keys, "to_pylist") else keys)
+    items = map(key_bytes, keys.to_pylist() if hasattr(keys, "to_pylist") else keys)
     while batch := list(islice(items, _KEYS_PER_ROUND_TRIP)):
         yield batch
 

@@ -9,7 +9,7 @@
 bool raise_failure(void);
 bool raise_failure_in_file(PyObject *path);
 
-/* The same for a failure in a run of keys that had `keys_before` it in their batch. */
+/* The same for a failure in part of a batch, which had `keys_before` that part. */
 bool raise_in_batch(const bg_error *error, size_t keys_before);
 
 static inline bool succeeded(bg_status status) { return status == BG_OK || raise_failure(); }

@@ -81,7 +81,7 @@ static bool read_option(const field *option, PyObject *value, void *place) {
 }
 
 int convert_options(PyObject *dict, void *options) {
-    *(bg_options *)options = (bg_options){.threads = BG_ALL_CORES};
+    *(bg_options *)options = (bg_options){.threads = BG_ALL_CORES, .guard_capacity = true};
     if (!PyDict_Check(dict))
         return refuse(PyExc_TypeError, "options must be a dict");
     PyObject *name, *value;

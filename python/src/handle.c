@@ -1,36 +1,28 @@
 #include "handle.h"
 
-#include <math.h>
-
-bool await_lock(handle *self, use purpose) {
-    return rwlock_wait(&self->lock, purpose) ||
-           refuse(PyExc_RuntimeError, "this process was forked while a thread changed the filter");
-}
-
 static bool is_open(const handle *self) {
     return self->filter || refuse(PyExc_ValueError, "the filter is closed");
 }
 
 bool await_filter(handle *self, use purpose) {
-    return (rwlock_is_free(&self->lock, purpose) || await_lock(self, purpose)) && is_open(self);
+    return rwlock_wait_if_held(&self->base.lock, purpose) && is_open(self);
 }
 
 static void note_state(handle *self) {
     bg_info info = bg_describe(self->filter);
+    self->base.threads = info.threads;
     self->collecting = !info.finished;
     self->takes_any_key = info.finished && strcmp(info.keys, "bytes") == 0 &&
                           strcmp(info.format, bg_format_name(0)) == 0;
-    self->adds_to_review = info.finished ? 0 : NEVER;
 }
 
 static bool finish(handle *self) {
-    if (!await_lock(self, WRITING) || !is_open(self))
+    if (!rwlock_wait(&self->base.lock, WRITING) || !is_open(self))
         return false;
     if (!self->collecting)
         return true;
-    PyThreadState *thread = begin_work(self, WRITING);
-    bg_status status = bg_finish(self->filter);
-    end_work(self, thread);
+    bg_status status;
+    WORK(self, WRITING, status = bg_finish(self->filter));
     note_state(self);
     return succeeded(status);
 }
@@ -46,48 +38,57 @@ bool await_finished(handle *self, use purpose) {
 }
 
 bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms) {
-    if (!await_lock(self, WRITING)) {
+    if (!rwlock_wait(&self->base.lock, WRITING)) {
         bg_free(filter);
         return false;
     }
     bg_free(self->filter);
     self->filter = filter;
     self->doubtful_forms = doubtful_forms;
-    self->takes_any_key = self->collecting = false;
+    self->takes_any_key = self->collecting = self->has_warned = self->base.is_warning_due = false;
     if (filter)
         note_state(self);
     return true;
 }
 
-bool measure_filter(handle *self, bg_stats *stats) {
-    enum { MOST_BYTES_WITH_GIL = 1 << 20 };
-    if (!await_work(self, READING))
+bg_status note_capacity(handle *self, bg_status status) {
+    if (status != BG_OVER_CAPACITY)
+        return status;
+    self->base.is_warning_due |= !self->has_warned;
+    self->has_warned = true;
+    return BG_OK;
+}
+
+/* Any operation but an add builds a filter that was collecting keys. It also refuses to ask a file
+ * of integers with bytes, or the reverse. */
+static bool await_operation(target *base, operation op, unsigned form) {
+    handle *self = (handle *)base;
+    if (op == ADD || op == INCREASE)
+        return await_filter(self, WRITING);
+    if (!await_finished(self, use_of(base, op)))
         return false;
-    bool is_large = bg_describe(self->filter).bytes > MOST_BYTES_WITH_GIL;
-    PyThreadState *thread = is_large ? begin_work(self, READING) : NULL;
-    *stats = bg_measure(self->filter);
-    if (thread)
-        end_work(self, thread);
+    if (self->doubtful_forms & form && !succeeded(bg_check_key_form(self->filter, form)))
+        return false;
+    self->doubtful_forms &= ~form;
     return true;
 }
 
-/* Measuring reads the whole filter, so the adds in between are in proportion to its size. */
-static long long adds_between_reviews(bg_info info, bg_stats stats) {
-    double room = (double)info.capacity - stats.estimated_keys;
-    return (long long)fmax(room, (double)Py_MAX(info.capacity / 8, info.bytes / 64));
+static bg_status apply(target *base, operation op, const bg_batch *keys, void *answers) {
+    handle *self = (handle *)base;
+    switch (op) {
+    case ADD:
+        return note_capacity(self, bg_add_batch(self->filter, keys));
+    case TEST_AND_ADD:
+        return note_capacity(self, bg_test_and_add_batch(self->filter, keys, answers));
+    case INCREASE:
+        return note_capacity(self, bg_increase_batch(self->filter, keys, answers));
+    case MAY_CONTAIN:
+        return bg_may_contain_batch(self->filter, keys, answers);
+    case REMOVE:
+        return bg_remove_batch(self->filter, keys);
+    default:
+        return bg_count_batch(self->filter, keys, answers);
+    }
 }
 
-bool review_load(handle *self) {
-    /* Until the review sets a new count, no other thread starts one. */
-    self->adds_to_review = NEVER;
-    bg_stats stats;
-    if (!measure_filter(self, &stats))
-        return false;
-    if (!stats.over_capacity) {
-        self->adds_to_review = adds_between_reviews(bg_describe(self->filter), stats);
-        return true;
-    }
-    PyObject *result = PyObject_CallMethod((PyObject *)self, "_warn", "d", stats.current_fp_rate);
-    Py_XDECREF(result);
-    return result != NULL;
-}
+const target_calls handle_calls = {await_operation, apply, .has_shared_lookups = true};

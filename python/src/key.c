@@ -1,8 +1,10 @@
 #include "key.h"
 
-static PyObject *wrong_type(PyObject *object) {
-    return PyErr_Format(PyExc_TypeError, "a key is a str, bytes or an int, not %s",
-                        Py_TYPE(object)->tp_name);
+static PyObject *converter;
+
+PyObject *set_key_converter(PyObject *Py_UNUSED(module), PyObject *function) {
+    converter = Py_NewRef(function);
+    return Py_NewRef(function);
 }
 
 static PyObject *integer_key(PyObject *object) {
@@ -27,13 +29,49 @@ int is_bytes_like(PyObject *object) {
     return is_bytes;
 }
 
-PyObject *plain_key(PyObject *object) {
-    if (PyUnicode_Check(object) || PyBytes_Check(object))
+static PyObject *simple_key(PyObject *object, bool has_nulls) {
+    if (PyUnicode_Check(object) || PyBytes_Check(object) || (has_nulls && object == Py_None))
         return Py_NewRef(object);
     if (PyIndex_Check(object) && !PySequence_Check(object))
         return integer_key(object);
     int is_bytes = is_bytes_like(object);
     if (is_bytes < 0)
         return NULL;
-    return is_bytes ? PyBytes_FromObject(object) : wrong_type(object);
+    if (is_bytes)
+        return PyBytes_FromObject(object);
+    return PyObject_CallFunctionObjArgs(converter, object, has_nulls ? Py_True : Py_False, NULL);
+}
+
+/* A part of a compound key is text, as a CSV's cell is: digits for an int, and empty for a null. */
+static PyObject *part_text(PyObject *object) {
+    if (PyTuple_Check(object))
+        return PyErr_Format(PyExc_TypeError, "a part of a key cannot be a tuple");
+    PyObject *part = simple_key(object, true);
+    if (part == Py_None || (part && PyLong_Check(part)))
+        Py_SETREF(part, part == Py_None ? PyBytes_FromString("") : PyObject_Str(part));
+    return part;
+}
+
+static PyObject *compound_key(PyObject *tuple) {
+    Py_ssize_t count = PyTuple_GET_SIZE(tuple);
+    if (count == 0)
+        return PyErr_Format(PyExc_TypeError, "a key cannot be an empty tuple");
+    PyObject *texts = PyTuple_New(count), *key = NULL;
+    bg_key *parts = PyMem_New(bg_key, (size_t)count);
+    bool ok = texts && (parts || PyErr_NoMemory());
+    for (Py_ssize_t i = 0; ok && i < count; i++) {
+        PyObject *text = part_text(PyTuple_GET_ITEM(tuple, i));
+        PyTuple_SET_ITEM(texts, i, text);
+        ok = text && read_bytes(text, &parts[i]);
+    }
+    size_t size = ok ? bg_join_key(parts, (size_t)count, NULL, 0) : 0;
+    if (ok && (key = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size)))
+        bg_join_key(parts, (size_t)count, PyBytes_AS_STRING(key), size);
+    PyMem_Free(parts);
+    Py_XDECREF(texts);
+    return key;
+}
+
+PyObject *plain_key(PyObject *object, bool has_nulls) {
+    return PyTuple_Check(object) ? compound_key(object) : simple_key(object, has_nulls);
 }

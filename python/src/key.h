@@ -7,8 +7,16 @@
 /* Whether `object` is one key by its buffer, or -1 with an exception. */
 int is_bytes_like(PyObject *object);
 
-/* A new reference to the plain key that `object` stands for, or a TypeError. */
-PyObject *plain_key(PyObject *object);
+/* A new reference to the plain key that `object` stands for, or a TypeError. With `has_nulls`, a
+ * null such as NaN gives None. */
+PyObject *plain_key(PyObject *object, bool has_nulls);
+
+/* Sets the Python function that plain_key calls for any other type, with the same arguments. */
+PyObject *set_key_converter(PyObject *module, PyObject *function);
+
+static inline bg_key_form form_of_batch(const bg_batch *keys) {
+    return keys->form == BG_BATCH_INTEGERS ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
+}
 
 /* An int's sign and digits. Reading them is several times faster than PyLong_AsLongLong. */
 #if PY_VERSION_HEX < 0x030C0000
@@ -42,20 +50,29 @@ static inline bool read_integer(PyObject *object, uint64_t *key) {
     return (~*key & sign) >> 63 == 0;
 }
 
-/* False unless `object` is a bytes or a str. It sets an exception only for a str with no UTF-8. */
-static inline bool read_bytes(PyObject *object, bg_key *key) {
+/* False unless `object` is a bytes, or a str that already holds its UTF-8. It never blocks. */
+static inline bool peek_bytes(PyObject *object, bg_key *key) {
     if (PyUnicode_Check(object)) {
-        if (PyUnicode_IS_COMPACT_ASCII(object)) {
-            *key = (bg_key){(PyASCIIObject *)object + 1, (size_t)((PyASCIIObject *)object)->length};
+        *key = (bg_key){(PyASCIIObject *)object + 1, (size_t)((PyASCIIObject *)object)->length};
+        if (PyUnicode_IS_COMPACT_ASCII(object))
             return true;
-        }
-        Py_ssize_t size = 0;
-        const char *data = PyUnicode_AsUTF8AndSize(object, &size);
-        *key = (bg_key){data, (size_t)size};
-        return data != NULL;
+        PyCompactUnicodeObject *text = (PyCompactUnicodeObject *)object;
+        key->data = __atomic_load_n(&text->utf8, __ATOMIC_ACQUIRE);
+        key->size = key->data ? (size_t)text->utf8_length : 0;
+        return key->data != NULL;
     }
     if (!PyBytes_Check(object))
         return false;
     *key = (bg_key){PyBytes_AS_STRING(object), (size_t)PyBytes_GET_SIZE(object)};
     return true;
+}
+
+/* False unless `object` is a bytes or a str. It sets an exception only for a str with no UTF-8. */
+static inline bool read_bytes(PyObject *object, bg_key *key) {
+    if (peek_bytes(object, key))
+        return true;
+    Py_ssize_t size = 0;
+    const char *data = PyUnicode_Check(object) ? PyUnicode_AsUTF8AndSize(object, &size) : NULL;
+    *key = (bg_key){data, (size_t)size};
+    return data != NULL;
 }

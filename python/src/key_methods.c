@@ -1,95 +1,88 @@
+#include "key_methods.h"
+
 #include "key.h"
-#include "methods.h"
-#include "operation.h"
 
 /* Whether a single key can go straight to the library, as it nearly always can. */
 static inline bool is_ready(const handle *self, use purpose) {
-    return self->takes_any_key && rwlock_is_free(&self->lock, purpose);
+    return self->takes_any_key && rwlock_is_free(&self->base.lock, purpose);
 }
 
-static bool apply_to_one(handle *self, operation op, PyObject *key, void *answer) {
-    return !PyErr_Occurred() && apply_to_key(self, op, key, NO_INDEX, answer) &&
-           review_if_due(self);
+static bool read_times(PyObject *value, uint64_t *times) {
+    PyObject *number = PyNumber_Index(value);
+    if (!number)
+        return false;
+    *times = PyLong_AsUnsignedLongLong(number);
+    Py_DECREF(number);
+    return !PyErr_Occurred() || refuse(PyExc_ValueError, "a count must be from 0 to 2**64 - 1");
 }
 
-PyObject *handle_add(handle *self, PyObject *key) {
+static bool add_times(handle *self, PyObject *key, uint64_t times) {
+    if (!await_filter(self, WRITING))
+        return false;
+    bg_info info = bg_describe(self->filter);
+    bool is_sketch = info.finished && info.width;
+    if (is_sketch && times)
+        return apply_to_key(&self->base, INCREASE, key, &times);
+    if (!(info.abilities & BG_CAN_COUNT))
+        times = Py_MIN(times, 1);
+    bool ok = true;
+    while (ok && times--)
+        ok = apply_to_key(&self->base, ADD, key, NULL) && PyErr_CheckSignals() == 0;
+    return ok;
+}
+
+static PyObject *add_slowly(handle *self, PyObject *const *arguments, Py_ssize_t count,
+                            PyObject *names) {
+    Py_ssize_t named = names ? PyTuple_GET_SIZE(names) : 0;
+    if (count != 1 || named > 1 ||
+        (named && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "times") != 0))
+        return PyErr_Format(PyExc_TypeError, "add() takes one key, and the keyword `times`");
+    if (!named)
+        return none_if(apply_to_key(&self->base, ADD, arguments[0], NULL));
+    uint64_t times;
+    return none_if(read_times(arguments[1], &times) && add_times(self, arguments[0], times));
+}
+
+PyObject *handle_add(handle *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names) {
+    GUARD(self);
     uint64_t integer;
     bg_key bytes;
     bg_status status;
-    if (is_ready(self, WRITING) && read_integer(key, &integer))
-        status = bg_add_u64(self->filter, integer);
-    else if (is_ready(self, WRITING) && read_bytes(key, &bytes))
+    bool is_direct = count == 1 && !names && is_ready(self, WRITING);
+    if (is_direct && peek_bytes(arguments[0], &bytes))
         status = bg_add(self->filter, bytes.data, bytes.size);
+    else if (is_direct && read_integer(arguments[0], &integer))
+        status = bg_add_u64(self->filter, integer);
     else
-        return none_if(apply_to_one(self, ADD, key, NULL));
-    count_adds(self, ADD, 1);
-    return none_if(succeeded(status) && review_if_due(self));
+        return add_slowly(self, arguments, count, names);
+    return none_if(status == BG_OK ||
+                   (succeeded(note_capacity(self, status)) && warn_if_due(&self->base)));
 }
 
 int handle_contains(handle *self, PyObject *key) {
+    GUARD(self);
     if (is_ready(self, READING)) {
         uint64_t integer;
         bg_key bytes;
+        if (peek_bytes(key, &bytes) && !(self->doubtful_forms & BG_BYTE_KEYS))
+            return bg_may_contain(self->filter, bytes.data, bytes.size);
         if (read_integer(key, &integer) && !(self->doubtful_forms & BG_INTEGER_KEYS))
             return bg_may_contain_u64(self->filter, integer);
-        if (read_bytes(key, &bytes) && !(self->doubtful_forms & BG_BYTE_KEYS))
-            return bg_may_contain(self->filter, bytes.data, bytes.size);
     }
     bool answer;
-    return apply_to_one(self, MAY_CONTAIN, key, &answer) ? answer : -1;
-}
-
-PyObject *handle_test_and_add(handle *self, PyObject *key) {
-    bool seen;
-    return apply_to_one(self, TEST_AND_ADD, key, &seen) ? PyBool_FromLong(seen) : NULL;
+    return apply_to_key(&self->base, MAY_CONTAIN, key, &answer) ? answer : -1;
 }
 
 PyObject *handle_remove(handle *self, PyObject *key) {
-    return none_if(apply_to_one(self, REMOVE, key, NULL));
+    GUARD(self);
+    return none_if(apply_to_key(&self->base, REMOVE, key, NULL));
 }
 
 PyObject *handle_count(handle *self, PyObject *key) {
+    GUARD(self);
     uint64_t times;
-    return apply_to_one(self, COUNT, key, &times) ? PyLong_FromUnsignedLongLong(times) : NULL;
-}
-
-static bool begin_batch(batch *job, handle *self, int op) {
-    *job = (batch){.self = self, .op = (operation)op};
-    return await_operation(self, job->op) && (job->answers = PyByteArray_FromStringAndSize("", 0));
-}
-
-static PyObject *end_batch(batch *job, bool ok) {
-    if (!ok || !review_if_due(job->self))
-        Py_CLEAR(job->answers);
-    return job->answers;
-}
-
-PyObject *handle_apply_to_objects(handle *self, PyObject *arguments) {
-    int op, has_nulls;
-    PyObject *keys;
-    batch job;
-    if (!PyArg_ParseTuple(arguments, "iOp", &op, &keys, &has_nulls) || !begin_batch(&job, self, op))
-        return NULL;
-    return end_batch(&job, apply_to_objects(&job, keys, has_nulls));
-}
-
-PyObject *handle_apply_to_buffer(handle *self, PyObject *arguments) {
-    int op;
-    PyObject *array, *validity;
-    batch job;
-    if (!PyArg_ParseTuple(arguments, "iOO", &op, &array, &validity) || !begin_batch(&job, self, op))
-        return NULL;
-    return end_batch(&job, apply_to_buffer(&job, array, validity));
-}
-
-PyObject *handle_apply_to_arrow(handle *self, PyObject *arguments) {
-    int op;
-    PyObject *first, *second = NULL;
-    batch job;
-    if (!PyArg_ParseTuple(arguments, "iO|O", &op, &first, &second) || !begin_batch(&job, self, op))
-        return NULL;
-    return end_batch(&job, second ? apply_to_arrow_array(&job, first, second)
-                                  : apply_to_arrow_stream(&job, first));
+    return apply_to_key(&self->base, COUNT, key, &times) ? PyLong_FromUnsignedLongLong(times)
+                                                         : NULL;
 }
 
 static bool read_text(PyObject *text, bg_key *key) {
@@ -99,6 +92,7 @@ static bool read_text(PyObject *text, bg_key *key) {
 }
 
 PyObject *handle_password_key(handle *self, PyObject *password) {
+    GUARD(self);
     bg_key text = {0};
     char key[BG_PASSWORD_KEY_SIZE];
     if (!read_text(password, &text) || !await_filter(self, READING) ||
@@ -117,6 +111,7 @@ static void append_key(void *list, bg_key key) {
 }
 
 PyObject *handle_split_list_line(handle *self, PyObject *line) {
+    GUARD(self);
     bg_key text = {0};
     PyObject *keys = read_text(line, &text) ? PyList_New(0) : NULL;
     if (keys && await_filter(self, READING) &&

@@ -1,86 +1,9 @@
-/* bloomgate._core: the handle's type, and the few functions that need no filter. */
+/* bloomgate._core: the module, and the few functions that need no filter. */
+#include "columns/spelling.h"
 #include "fields.h"
+#include "handle_type.h"
 #include "key.h"
-#include "methods.h"
-#include "operation.h"
-
-#include <structmember.h>
-
-#define METHOD(name, function, flags, signature, doc)                                              \
-    { name, (PyCFunction)(function), flags, name signature "\n--\n\n" doc }
-#define PRIVATE(name, function, flags)                                                             \
-    { name, (PyCFunction)(function), flags, NULL }
-
-static PyMethodDef handle_methods[] = {
-    METHOD("add", handle_add, METH_O, "($self, key, /)", "Add a key."),
-    METHOD("test_and_add", handle_test_and_add, METH_O, "($self, key, /)",
-           "Add a key, and return what `key in self` was just before.\n\n"
-           "A key is new (False) at most once, among threads too."),
-    METHOD("remove", handle_remove, METH_O, "($self, key, /)",
-           "Remove one occurrence of a key that was added.\n\n"
-           "Any other key raises KeyError where the filter can tell. A false positive cannot be\n"
-           "told, and removing it can erase another key."),
-    METHOD("count", handle_count, METH_O, "($self, key, /)",
-           "Return how many times a key was added: never too few, up to `info.max_count`."),
-    METHOD("password_key", handle_password_key, METH_O, "($self, password, /)",
-           "Return the key that stands for a password in a `sha1` or `ntlm` filter."),
-    METHOD("finish", handle_finish, METH_NOARGS, "($self, /)",
-           "Build a `static` or `fit` filter now, and not at its first use."),
-    METHOD("clear", handle_clear, METH_NOARGS, "($self, /)", "Forget every key."),
-    METHOD("close", handle_close, METH_NOARGS, "($self, /)",
-           "Free the filter's memory, or unmap its file. Nothing is saved."),
-    METHOD("save", handle_save, METH_O, "($self, path, /)",
-           "Write the filter to a file. A crash or a full disk leaves the old file whole."),
-    METHOD("to_bytes", handle_to_bytes, METH_NOARGS, "($self, /)",
-           "Return the bytes that `save` would write."),
-    METHOD("rate_at", handle_rate_at, METH_O, "($self, keys, /)",
-           "Return the false positive rate to expect once the filter holds this many keys."),
-    PRIVATE("_create", handle_create, METH_O),
-    PRIVATE("_open", handle_open, METH_VARARGS),
-    PRIVATE("_load", handle_load, METH_VARARGS),
-    PRIVATE("_copy_into", handle_copy_into, METH_VARARGS),
-    PRIVATE("_merge", handle_merge, METH_VARARGS),
-    PRIVATE("_describe", handle_describe, METH_NOARGS),
-    PRIVATE("_measure", handle_measure, METH_NOARGS),
-    PRIVATE("_apply_to_objects", handle_apply_to_objects, METH_VARARGS),
-    PRIVATE("_apply_to_buffer", handle_apply_to_buffer, METH_VARARGS),
-    PRIVATE("_apply_to_arrow", handle_apply_to_arrow, METH_VARARGS),
-    PRIVATE("_split_list_line", handle_split_list_line, METH_O),
-    {0}};
-
-static PyMemberDef handle_members[] = {
-    {"_adds_to_review", T_LONGLONG, offsetof(handle, adds_to_review), 0, NULL},
-    {"_doubtful_forms", T_UINT, offsetof(handle, doubtful_forms), 0, NULL},
-    {0}};
-
-static void handle_dealloc(handle *self) {
-    /* A writer at work here was left behind by a fork, with the filter half changed. */
-    if (rwlock_is_free(&self->lock, READING))
-        bg_free(self->filter);
-    Py_TYPE(self)->tp_free(self);
-}
-
-PyTypeObject handle_type = {
-    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
-    .tp_name = "bloomgate._core.Handle",
-    .tp_basicsize = sizeof(handle),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-    .tp_new = PyType_GenericNew,
-    .tp_dealloc = (destructor)handle_dealloc,
-    .tp_methods = handle_methods,
-    .tp_members = handle_members,
-    .tp_as_sequence = &(PySequenceMethods){.sq_contains = (objobjproc)handle_contains},
-};
-
-/* The interpreter takes its short cut to a C method only on the very class that defines it. */
-static PyObject *adopt_add(PyObject *Py_UNUSED(module), PyObject *subclass) {
-    if (!PyType_Check(subclass) || !PyType_IsSubtype((PyTypeObject *)subclass, &handle_type))
-        return PyErr_Format(PyExc_TypeError, "expected a subclass of Handle");
-    PyObject *method = PyDescr_NewMethod((PyTypeObject *)subclass, &handle_methods[0]);
-    bool ok = method && PyObject_SetAttrString(subclass, "add", method) == 0;
-    Py_XDECREF(method);
-    return ok ? Py_NewRef(subclass) : NULL;
-}
+#include "target_type.h"
 
 /* Several times faster than memoryview.tolist. */
 static PyObject *bool_list(PyObject *Py_UNUSED(module), PyObject *answers) {
@@ -98,6 +21,26 @@ static PyObject *bool_list(PyObject *Py_UNUSED(module), PyObject *answers) {
 static PyObject *is_bytes(PyObject *Py_UNUSED(module), PyObject *object) {
     int answer = is_bytes_like(object);
     return answer < 0 ? NULL : PyBool_FromLong(answer);
+}
+
+static PyObject *key_bytes(PyObject *Py_UNUSED(module), PyObject *object) {
+    uint64_t integer;
+    bg_key key = {&integer, sizeof integer};
+    PyObject *plain = plain_key(object, false), *bytes = NULL;
+    if (plain && (read_integer(plain, &integer) || read_bytes(plain, &key)))
+        bytes = PyBytes_FromStringAndSize(key.data, (Py_ssize_t)key.size);
+    Py_XDECREF(plain);
+    return bytes;
+}
+
+static PyObject *time_text(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    long long ticks;
+    int scale, is_utc;
+    if (!PyArg_ParseTuple(arguments, "Lip", &ticks, &scale, &is_utc))
+        return NULL;
+    uint8_t text[TIME_TEXT_SIZE];
+    uint8_t *end = spell_time(ticks, Py_MIN(scale, MAX_TIME_SCALE), is_utc, text);
+    return PyUnicode_FromStringAndSize((const char *)text, end - text);
 }
 
 static PyObject *plan(PyObject *Py_UNUSED(module), PyObject *dict) {
@@ -126,16 +69,23 @@ static bool add_names(PyObject *module, const char *attribute, const char *(*nam
 static PyMethodDef functions[] = {PRIVATE("adopt_add", adopt_add, METH_O),
                                   PRIVATE("bool_list", bool_list, METH_O),
                                   PRIVATE("is_bytes", is_bytes, METH_O),
+                                  PRIVATE("key_bytes", key_bytes, METH_O),
                                   PRIVATE("plan", plan, METH_O),
+                                  PRIVATE("set_key_converter", set_key_converter, METH_O),
+                                  PRIVATE("time_text", time_text, METH_VARARGS),
                                   {0}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bloomgate._core", .m_size = -1,
                                  .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__core(void) {
-    count_forks();
     PyObject *module = PyModule_Create(&definition);
-    if (!module || PyModule_AddType(module, &handle_type) ||
+#ifdef Py_GIL_DISABLED
+    if (module)
+        PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
+    if (!module || PyModule_AddType(module, &target_type) ||
+        PyModule_AddType(module, &handle_type) ||
         PyModule_AddStringConstant(module, "VERSION", bg_version()) ||
         PyModule_AddIntMacro(module, ADD) || PyModule_AddIntMacro(module, MAY_CONTAIN) ||
         PyModule_AddIntMacro(module, TEST_AND_ADD) || PyModule_AddIntMacro(module, REMOVE) ||

@@ -1,8 +1,7 @@
-/* Batches of Python objects. Keys are read where they lie, a stage at a time, under the GIL. */
-#include "key.h"
-#include "operation.h"
+/* Keys are read in place, a stage at a time, under the GIL. */
+#include "objects.h"
 
-#include <math.h>
+#include "key.h"
 
 enum { STAGE = 1024, PREFETCH_AHEAD = 32, KEYS_BETWEEN_PAUSES = 1 << 20 };
 
@@ -12,13 +11,13 @@ typedef union stage {
 } stage;
 
 /* Reads the leading plain keys that share the first one's form. */
-static run gather(PyObject *const *items, size_t available, stage *keys) {
+static bg_batch gather(PyObject *const *items, size_t available, stage *keys) {
     size_t limit = Py_MIN(available, STAGE), count = 0;
     size_t ahead = available > limit + PREFETCH_AHEAD ? PREFETCH_AHEAD : 0;
     if (PyLong_Check(items[0])) {
         for (; count < limit && read_integer(items[count], &keys->integers[count]); count++)
             __builtin_prefetch(items[count + ahead]);
-        return (run){BG_INTEGER_KEYS, keys, count};
+        return (bg_batch){.form = BG_BATCH_INTEGERS, .items = keys, .count = count};
     }
     for (; count < limit && read_bytes(items[count], &keys->bytes[count]); count++) {
         __builtin_prefetch(items[count + ahead]);
@@ -29,28 +28,35 @@ static run gather(PyObject *const *items, size_t available, stage *keys) {
         PyErr_Clear();
         count = 0;
     }
-    return (run){BG_BYTE_KEYS, keys, count};
-}
-
-static bool is_null(PyObject *item) {
-    return item == Py_None || (PyFloat_Check(item) && isnan(PyFloat_AS_DOUBLE(item)));
+    return (bg_batch){.form = BG_BATCH_KEYS, .items = keys, .count = count};
 }
 
 static bool apply_to_item(batch *job, PyObject *item, bool has_nulls) {
     char *answer = reserve_answers(job, 1);
-    if (!answer)
+    PyObject *key = answer ? plain_key(item, has_nulls) : NULL;
+    if (!key)
         return false;
     memset(answer, 0, answer_size(job->op));
-    size_t index = job->done++;
-    return (has_nulls && is_null(item)) || apply_to_key(job->self, job->op, item, index, answer);
+    bool ok = key == Py_None || apply_to_plain_key(job->self, job->op, key, job->done, answer);
+    Py_DECREF(key);
+    job->done++;
+    return ok;
 }
 
-static bool apply_to_run(batch *job, run keys) {
+/* Takes the leading plain keys of `items`, or else the first item alone. */
+static bool apply_to_stage(batch *job, PyObject *const *items, size_t available, bool has_nulls) {
+    stage room;
+    PyObject *head = Py_NewRef(items[0]);
+    bg_batch keys = gather(items, available, &room);
+    bool ok = keys.count || apply_to_item(job, head, has_nulls);
+    Py_DECREF(head);
+    if (!keys.count)
+        return ok;
+    target *self = job->self;
     char *answers = reserve_answers(job, keys.count);
-    if (!answers || !check_form(job->self, job->op, keys.form))
+    if (!answers || !self->calls->await(self, job->op, form_of_batch(&keys)))
         return false;
-    count_adds(job->self, job->op, keys.count);
-    if (apply_run(job->self->filter, job->op, keys, answers) != BG_OK)
+    if (self->calls->apply(self, job->op, &keys, answers) != BG_OK)
         return raise_in_batch(bg_last_error(), job->done);
     job->done += keys.count;
     return true;
@@ -63,30 +69,42 @@ static bool pause_if_due(size_t before, size_t after) {
     return before / STAGE == after / STAGE || PyErr_CheckSignals() == 0;
 }
 
-/* A list can change whenever Python code runs, so each stage looks at it afresh. */
+/* A list can change whenever Python code runs or this thread waits, so each stage reads it afresh,
+ * after the wait. */
 static bool apply_to_sequence(batch *job, PyObject *sequence, bool has_nulls) {
-    stage keys;
-    for (size_t first = job->done; await_operation(job->self, job->op);) {
+    for (size_t first = job->done; job->self->calls->await(job->self, job->op, 0);) {
         size_t before = job->done, at = before - first;
-        size_t length = (size_t)PySequence_Fast_GET_SIZE(sequence);
-        if (at >= length)
+        if (at >= (size_t)Py_SIZE(sequence))
             return true;
-        PyObject **items = PySequence_Fast_ITEMS(sequence) + at;
-        PyObject *head = Py_NewRef(items[0]);
-        run plain = gather(items, length - at, &keys);
-        bool ok = plain.count ? apply_to_run(job, plain) : apply_to_item(job, head, has_nulls);
-        Py_DECREF(head);
-        if (!ok || !pause_if_due(before, job->done))
+        if (!apply_to_stage(job, PySequence_Fast_ITEMS(sequence) + at,
+                            (size_t)Py_SIZE(sequence) - at, has_nulls) ||
+            !pause_if_due(before, job->done))
             break;
     }
     return false;
 }
 
+#ifdef Py_GIL_DISABLED
+/* Other threads can change a list at any moment, so its keys are read from private slices. */
+static bool apply_to_list(batch *job, PyObject *list, bool has_nulls) {
+    for (Py_ssize_t at = 0;; at += STAGE) {
+        PyObject *slice = PyList_GetSlice(list, at, at + STAGE);
+        bool ok = slice && apply_to_sequence(job, slice, has_nulls);
+        bool is_last = !ok || PyList_GET_SIZE(slice) < STAGE;
+        Py_XDECREF(slice);
+        if (is_last)
+            return ok;
+    }
+}
+#else
+#define apply_to_list apply_to_sequence
+#endif
+
 /* Makes each key plain as it comes, since a generator may yield one buffer again and again. */
 static void draw_stage(PyObject *iterator, PyObject *list) {
     PyObject *item;
     while (PyList_GET_SIZE(list) < STAGE && (item = PyIter_Next(iterator))) {
-        PyObject *key = plain_key(item);
+        PyObject *key = plain_key(item, false);
         Py_DECREF(item);
         bool ok = key && PyList_Append(list, key) == 0;
         Py_XDECREF(key);
@@ -122,14 +140,16 @@ static bool apply_to_iterator(batch *job, PyObject *iterator) {
         draw_stage(iterator, list);
         more = PyList_GET_SIZE(list) == STAGE;
         /* An endless stream must not wait for its end to be warned. */
-        ok = apply_despite_exception(job, list) && review_if_due(job->self);
+        ok = apply_despite_exception(job, list) && warn_if_due(job->self);
         Py_DECREF(list);
     }
     return ok;
 }
 
 bool apply_to_objects(batch *job, PyObject *iterable, bool has_nulls) {
-    if (PyList_CheckExact(iterable) || PyTuple_CheckExact(iterable))
+    if (PyList_CheckExact(iterable))
+        return apply_to_list(job, iterable, has_nulls);
+    if (PyTuple_CheckExact(iterable))
         return apply_to_sequence(job, iterable, has_nulls);
     PyObject *iterator = PyObject_GetIter(iterable);
     bool ok = iterator && apply_to_iterator(job, iterator);

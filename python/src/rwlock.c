@@ -1,17 +1,9 @@
-#include <Python.h>
-
 #include "rwlock.h"
 
-#include <pthread.h>
 #include <time.h>
 
-static unsigned forks;
-
-static void count_fork(void) { forks++; }
-
-void count_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
-
-/* A turn takes milliseconds, so a nap is as good as a wake-up, and leaves no lock to be forked. */
+/* The lock is held for milliseconds, so polling is fast enough, and leaves no mutex to be forked.
+ */
 static void nap(void) {
     PyThreadState *thread = PyEval_SaveThread();
     nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
@@ -19,10 +11,14 @@ static void nap(void) {
 }
 
 bool rwlock_wait(rwlock *lock, use purpose) {
-    if (lock->forks != forks) {
-        if (lock->holders < 0)
+    pid_t process = getpid();
+    if (lock->process != process) {
+        if (lock->holders < 0) {
+            PyErr_SetString(PyExc_RuntimeError,
+                            "this process was forked while a thread changed the filter");
             return false;
-        *lock = (rwlock){.forks = forks};
+        }
+        *lock = (rwlock){.process = process};
     }
     unsigned ticket = lock->next_ticket++;
     while (lock->serving != ticket || !rwlock_is_free(lock, purpose))

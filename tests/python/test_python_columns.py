@@ -1,6 +1,7 @@
 """NumPy, Arrow, pandas and Polars columns must mean what their values mean one by one."""
 
 import array
+import hashlib
 import random
 
 import numpy as np
@@ -51,7 +52,8 @@ def extremes(dtype):
         *(np.array(extremes(dtype), dtype) for dtype in [*WIDTHS, ">i4", ">u8"]),
         np.array(TEXT),
         np.array(TEXT, ">U50"),
-        np.array(BYTES),
+        np.array([key.replace(b"\0", b"\t") for key in BYTES]),
+        np.array([key.to_bytes(3, "little") for key in SMALL], "V3"),
         np.array(with_nulls(TEXT), object),
         np.array(TEXT, np.dtypes.StringDType()),
         np.array([(0, key) for key in SIGNED], "i1,i8")["f1"],
@@ -128,6 +130,34 @@ def test_nulls_alone_are_in_neither_form():
         assert integers.contains_many(column).tolist() == [False, False]
 
 
+def test_every_kind_of_null_in_an_object_array():
+    nulls = [None, pd.NA, pd.NaT, float("nan"), np.float32("nan"), np.datetime64("NaT", "s")]
+    check(np.array(["a", *nulls, 1], object), ["a", *[None] * len(nulls), 1])
+    with pytest.raises(TypeError, match="not a key"):
+        Filter(10).update([pd.NA])
+
+
+DIGESTS = [hashlib.md5(b"%d" % i).digest() for i in range(2000)]
+
+
+@pytest.mark.parametrize(
+    "keys", [DIGESTS, [b"ok", b"\x01"], [b"a\0b", b"c"], [b"caf\xe9"], [b"\xc3"]], ids=len
+)
+def test_binary_data_in_an_s_array_is_refused_before_any_add(keys):
+    seen, column = Filter(10), np.array(keys)
+    for call in (seen.update, seen.contains_many):
+        with pytest.raises(TypeError, match=rf"view\('V{column.itemsize}'\)"):
+            call(column)
+    assert seen.to_bytes() == Filter(10).to_bytes()
+
+
+def test_a_v_array_keeps_trailing_nuls():
+    assert any(digest.endswith(b"\0") for digest in DIGESTS)
+    column = np.array(DIGESTS).view("V16")
+    check(column, DIGESTS)
+    assert all(Filter.build(DIGESTS).contains_many(list(column)))
+
+
 def test_polars_objects():
     check(pl.Series(with_nulls(TEXT), dtype=pl.Object), with_nulls(TEXT))
 
@@ -165,14 +195,15 @@ def test_the_result_is_a_mask():
     [
         np.array([1.0]),
         np.array([True]),
-        np.array(["2020"], "datetime64[s]"),
+        np.array([1], "timedelta64[s]"),
+        np.zeros(2, "i4,i4"),
         np.zeros((2, 2), int),
         np.array(3),
         array.array("d", [1]),
         pa.array([1.0]),
         pa.array([True]),
         pa.array([[1]]),
-        pa.array([1], pa.timestamp("s")),
+        pa.array([1], pa.duration("s")),
         pa.table({"a": [1]}),
         pd.DataFrame({"a": [1]}),
         pd.Series([1, None]),
@@ -193,7 +224,7 @@ def test_malformed_columns_are_refused():
         pa.Array.from_buffers(pa.string(), 2, [None, offsets, pa.py_buffer(b"ab")]),
         np.array(["\ud800"]),
     ):
-        with pytest.raises(ValueError, match="the array"):
+        with pytest.raises(ValueError, match=r"the array|offset"):
             Filter(10).update(column)
 
 

@@ -117,6 +117,36 @@ def test_a_subclass_keeps_its_attributes():
     assert copy.deepcopy(named).name is not named.name
 
 
+class Slotted(Filter):
+    __slots__ = ("__secret", "tags", "unset")
+
+    def __init__(self):
+        super().__init__(10)
+        self.tags, self.__secret = ["users"], 7
+
+
+class SlottedAndOpen(Slotted):
+    pass
+
+
+@pytest.mark.parametrize("cls", [Slotted, SlottedAndOpen])
+def test_a_subclass_keeps_its_slots(cls):
+    made = cls()
+    for twin in (made.copy(), copy.deepcopy(made), pickle.loads(pickle.dumps(made))):
+        assert (twin.tags, twin._Slotted__secret, hasattr(twin, "unset")) == (["users"], 7, False)
+    assert made.copy().tags is made.tags
+    assert copy.deepcopy(made).tags is not made.tags
+
+
+def test_pickles_from_the_first_release_load():
+    pinned = Path(__file__).parents[1] / "pinned" / "filters.pickle"
+    made, opened = pickle.loads(pinned.read_bytes())
+    assert made.contains_many(["a", "é", b"\0", "b", 1]) == [True, True, True, False, False]
+    assert 42 in opened
+    with pytest.raises(MismatchError):
+        opened.contains_many(["42"])
+
+
 def test_cassandras_filter_is_copied_but_not_pickled(fixtures):
     opened = Filter.open(fixtures / "foreign/generated/me-int-Filter.db", keys="int32")
     assert copy.deepcopy(opened).contains_many(range(5000)) == opened.contains_many(range(5000))

@@ -5,7 +5,6 @@ import copy
 import math
 import random
 import warnings
-from decimal import Decimal
 
 import bloomgate
 import numpy as np
@@ -102,9 +101,12 @@ def test_a_numpy_integer_is_the_int(dtype):
 
 BAD_KEYS = [
     *((key, OverflowError) for key in (2**64, -(2**63) - 1, -(2**64) + 1, 2**90, 10**100)),
-    *((key, TypeError) for key in (None, 1.0, Decimal(1), ("a",), object(), array.array("i", [1]))),
+    *(
+        (key, TypeError)
+        for key in (None, 1.0, (), ("a", 1.0), (("a",),), object(), array.array("i", [1]))
+    ),
     *((key, TypeError) for key in (np.float64(1), np.float32(1), np.arange(3))),
-    *((key, TypeError) for key in (np.datetime64("2020"), np.timedelta64(1, "s"))),
+    *((key, TypeError) for key in (np.datetime64("NaT", "s"), np.timedelta64(1, "s"))),
     ("\ud800", UnicodeEncodeError),
 ]
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import bloomgate
 import pytest
 
+from tools import peers
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -97,3 +99,14 @@ def test_a_source_install_names_a_missing_library(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode != 0
     assert re.search(r"install\s+\S+-dev", done.stderr)
+
+
+@pytest.mark.slow
+def test_threads_are_safe_without_the_gil(tmp_path):
+    run(peers.conda("python-freethreading") / "bin" / "python", "-m", "venv", tmp_path / "venv")
+    python = tmp_path / "venv" / "bin" / "python"
+    install = [python, "-m", "pip", "install", f"--config-settings=build-dir={tmp_path}/build"]
+    run(*install, ROOT, "numpy", "pytest")
+    assert run(python, "-Ic", "import bloomgate, sys; print(sys._is_gil_enabled())") == "False\n"
+    tests = ROOT / "tests" / "python" / "test_python_safety.py"
+    run(python, "-I", "-Xgil=0", "-m", "pytest", "--noconftest", "-pno:cacheprovider", tests)

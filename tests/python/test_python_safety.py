@@ -122,6 +122,24 @@ def test_a_key_is_new_once_among_threads():
     assert (np.sum(np.logical_not(in_threads(work, 8)), axis=0) == 1).all()
 
 
+def test_a_list_may_change_while_another_thread_reads_it():
+    seen, keys = Filter(100_000, 1e-9), [f"clé {i}" for i in range(5000)]
+
+    def replace_keys():
+        keys[:] = [f"clé {i}" for i in range(5000)]
+
+    with repeating(replace_keys):
+        for _ in range(50):
+            seen.update(keys)
+    assert seen.to_bytes() == filled_with(keys).to_bytes()
+
+
+def filled_with(keys):
+    seen = Filter(100_000, 1e-9)
+    seen.update(keys)
+    return seen
+
+
 def test_a_key_may_change_its_list_or_close_the_filter():
     class Meddler:
         def __init__(self, meddle):

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "column.h"
+#include "target.h"
 
 /* The chunks are all of one type. */
 bool apply_to_column(batch *job, const column *chunks, size_t chunk_count);

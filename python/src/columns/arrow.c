@@ -1,7 +1,8 @@
-/* Columns from Arrow's capsules: those of PyArrow, pandas, Polars and others. */
-#include "apply.h"
+#include "arrow.h"
 
+#include "apply.h"
 #include "arrow_abi.h"
+#include "spelling.h"
 
 static const struct {
     const char *format;
@@ -10,7 +11,7 @@ static const struct {
 } formats[] = {{"c", SIGNED, 1},   {"s", SIGNED, 2},   {"i", SIGNED, 4},   {"l", SIGNED, 8},
                {"C", UNSIGNED, 1}, {"S", UNSIGNED, 2}, {"I", UNSIGNED, 4}, {"L", UNSIGNED, 8},
                {"u", OFFSETS, 4},  {"z", OFFSETS, 4},  {"U", OFFSETS, 8},  {"Z", OFFSETS, 8},
-               {"vu", VIEWS, 16},  {"vz", VIEWS, 16},  {"n", NULLS, 0}};
+               {"vu", VIEWS, 16},  {"vz", VIEWS, 16},  {"n", NULLS, 0},    {"tdD", DATES, 4}};
 
 static size_t next_size(const char **metadata) {
     int32_t size;
@@ -19,28 +20,62 @@ static size_t next_size(const char **metadata) {
     return (size_t)size;
 }
 
-/* An extension's storage is not its values: a period of time may be stored as an integer. */
-static bool is_extension(const char *metadata) {
-    static const char name[] = "ARROW:extension:name";
+static bool is_named(bg_key name, const char *wanted) {
+    return name.size == strlen(wanted) && memcmp(name.data, wanted, name.size) == 0;
+}
+
+static bg_key next_text(const char **metadata) {
+    bg_key text = {.size = next_size(metadata)};
+    text.data = *metadata;
+    *metadata += text.size;
+    return text;
+}
+
+static bg_key extension_name(const char *metadata) {
     for (size_t pairs = metadata ? next_size(&metadata) : 0; pairs; pairs--) {
-        size_t size = next_size(&metadata);
-        if (size == strlen(name) && memcmp(metadata, name, size) == 0)
-            return true;
-        metadata += size;
-        size = next_size(&metadata);
-        metadata += size;
+        bg_key name = next_text(&metadata), value = next_text(&metadata);
+        if (is_named(name, "ARROW:extension:name"))
+            return value;
     }
-    return false;
+    return (bg_key){0};
+}
+
+/* "ts", a unit, a colon and any zone; or "tdm", a date in milliseconds. */
+static bool read_time_type(const char *format, column *source) {
+    static const char units[] = "smun";
+    bool is_date = strcmp(format, "tdm") == 0;
+    if (!is_date && (strncmp(format, "ts", 2) != 0 || strlen(format) < 4))
+        return false;
+    int scale = 3 * (int)strcspn(units, (char[]){format[2], 0});
+    *source =
+        (column){.encoding = TIMES, .width = 8, .scale = scale, .is_utc = !is_date && format[4]};
+    return true;
+}
+
+/* "d:precision,scale", and ",bits" unless those are 128. */
+static bool read_decimal_type(const char *format, column *source) {
+    char *rest = strncmp(format, "d:", 2) == 0 ? strchr(format, ',') : NULL;
+    if (!rest)
+        return false;
+    long scale = strtol(rest + 1, &rest, 10), bits = *rest ? strtol(rest + 1, NULL, 10) : 128;
+    *source = (column){.encoding = DECIMALS, .width = (size_t)bits / 8, .scale = (int)scale};
+    return labs(scale) <= MAX_DECIMAL_SCALE && bits >= 32 && bits <= 256 && bits % 32 == 0;
 }
 
 static bool read_type(const arrow_schema *schema, column *source) {
     const char *format = schema->format;
-    if (is_extension(schema->metadata))
-        return refuse(PyExc_TypeError, "keys are integers, text or bytes, not an extension type");
+    bg_key extension = extension_name(schema->metadata);
+    bool is_uuid = is_named(extension, "arrow.uuid") && strcmp(format, "w:16") == 0;
+    /* An extension's storage is not its values: a period of time may be stored as an integer. */
+    if (extension.data && !is_uuid)
+        return refuse(PyExc_TypeError, "keys cannot be of an extension type other than UUID");
     if (strncmp(format, "w:", 2) == 0) {
-        *source = (column){.encoding = FIXED_BYTES, .width = strtoul(format + 2, NULL, 10)};
+        *source = (column){.encoding = is_uuid ? UUIDS : FIXED_BYTES,
+                           .width = strtoul(format + 2, NULL, 10)};
         return true;
     }
+    if (read_time_type(format, source) || read_decimal_type(format, source))
+        return true;
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (strcmp(format, formats[i].format) == 0) {
             *source = (column){.encoding = formats[i].encoding, .width = formats[i].width};
@@ -48,8 +83,7 @@ static bool read_type(const arrow_schema *schema, column *source) {
         }
     if (strcmp(format, "+s") == 0)
         return refuse(PyExc_TypeError, "keys come as one column, not as a table or a struct");
-    return refuse(PyExc_TypeError, "keys are integers, text or bytes, not Arrow's format '%s'",
-                  format);
+    return refuse(PyExc_TypeError, "keys cannot be of Arrow's format '%s'", format);
 }
 
 static bool read_types(const arrow_schema *schema, column *source, column *dictionary) {
@@ -80,7 +114,7 @@ static void point_at(const arrow_array *array, column *source) {
 }
 
 /* Small chunks are read together, so that they too can keep every core busy. */
-enum { GROUP_CHUNKS = 256, GROUP_ROWS = 1 << 20 };
+enum { GROUP_CHUNKS = 256, GROUP_ROWS = 1 << 20, LARGE_CHUNK = 1 << 17 };
 
 static bool apply_to_arrays(batch *job, const arrow_schema *schema, const arrow_array *arrays,
                             size_t count) {
@@ -133,7 +167,8 @@ static progress next_group(arrow_stream *stream, arrow_array *group, size_t *cou
         else if (!group[*count].release)
             state = ENDED;
         else
-            length += group[(*count)++].length;
+            length += group[*count].length >= LARGE_CHUNK ? GROUP_ROWS : group[*count].length;
+        *count += state == MORE;
     }
     PyEval_RestoreThread(thread);
     return state;

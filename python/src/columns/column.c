@@ -1,6 +1,8 @@
 /* How each encoding of a column yields its keys. */
 #include "column.h"
 
+#include "spelling.h"
+
 #define LOAD(type, place) (*(type *)memcpy(&(type){0}, place, sizeof(type)))
 
 static inline const uint8_t *value_at(const column *source, rows wanted, size_t i) {
@@ -81,16 +83,42 @@ static inline bool narrow(const uint8_t *value, size_t length, uint8_t *restrict
     return all <= 0x7F;
 }
 
-static bool read_text(column source, rows wanted, bg_key *restrict keys, uint8_t *text) {
-    size_t length = source.width / 4;
+static inline uint8_t *spell(const column *source, const uint8_t *value, uint8_t *out) {
+    switch (source->encoding) {
+    case UUIDS:
+        return spell_uuid(value, out);
+    case DATES:
+        return spell_date(LOAD(int32_t, value), out);
+    case TIMES:
+        return spell_time(LOAD(int64_t, value), source->scale, source->is_utc, out);
+    case DECIMALS:
+        return spell_decimal(value, source->width, source->scale, out);
+    default: {
+        size_t length = source->width / 4;
+        uint8_t *end = narrow(value, length, out) ? out + length : encode(value, length, out);
+        return end ? out + unpadded_size(out, (size_t)(end - out)) : NULL;
+    }
+    }
+}
+
+size_t text_size(const column *source) {
+    static const size_t sizes[NULLS + 1] = {[UUIDS] = UUID_TEXT_SIZE,
+                                            [DATES] = TIME_TEXT_SIZE,
+                                            [TIMES] = TIME_TEXT_SIZE,
+                                            [DECIMALS] = DECIMAL_TEXT_SIZE};
+    return source->encoding == PADDED_TEXT ? source->width : sizes[encoding_of_keys(source)];
+}
+
+static bool read_text(column source, rows wanted, bg_key *restrict keys, uint8_t **text) {
+    uint8_t *start = *text;
     for (size_t i = 0; i < wanted.count; i++) {
-        const uint8_t *value = value_at(&source, wanted, i);
-        uint8_t *end = narrow(value, length, text) ? text + length : encode(value, length, text);
+        uint8_t *end = spell(&source, value_at(&source, wanted, i), start);
         if (!end)
             return false;
-        keys[i] = (bg_key){text, unpadded_size(text, (size_t)(end - text))};
-        text = end;
+        keys[i] = (bg_key){start, (size_t)(end - start)};
+        start = end;
     }
+    *text = start;
     return true;
 }
 
@@ -129,7 +157,7 @@ static bool read_views(column source, rows wanted, bg_key *restrict keys) {
     return true;
 }
 
-bool read_keys(const column *source, rows wanted, void *keys, uint8_t *text) {
+bool read_keys(const column *source, rows wanted, void *keys, uint8_t **text) {
     if (wanted.count == 0)
         return true;
     switch (source->encoding) {
@@ -137,14 +165,32 @@ bool read_keys(const column *source, rows wanted, void *keys, uint8_t *text) {
     case UNSIGNED:
         read_integers(*source, wanted, keys);
         return true;
-    case PADDED_TEXT:
-        return read_text(*source, wanted, keys, text);
+    case FIXED_BYTES:
+    case PADDED_BYTES:
+        read_fixed(*source, wanted, keys);
+        return true;
     case OFFSETS:
         return read_offsets(*source, wanted, keys);
     case VIEWS:
         return read_views(*source, wanted, keys);
     default:
-        read_fixed(*source, wanted, keys);
-        return true;
+        return read_text(*source, wanted, keys, text);
     }
+}
+
+bool is_direct(const column *source) {
+    bool has_form = source->encoding == OFFSETS ||
+                    (form_of(source) == BG_INTEGER_KEYS && source->width == sizeof(uint64_t));
+    return has_form && !source->validity && !source->dictionary &&
+           source->stride == (ptrdiff_t)source->width &&
+           (uintptr_t)source->values % source->width == 0;
+}
+
+bg_batch direct_batch(const column *source, rows wanted) {
+    const uint8_t *items = value_at(source, wanted, 0);
+    if (source->encoding != OFFSETS)
+        return (bg_batch){.form = BG_BATCH_INTEGERS, .items = items, .count = wanted.count};
+    uint64_t last = offset_at(source->values + source->length * source->width, source->width);
+    return (bg_batch){source->width == 4 ? BG_BATCH_OFFSETS32 : BG_BATCH_OFFSETS64, items,
+                      wanted.count, source->buffers[0] ? source->buffers[0] : "", last};
 }

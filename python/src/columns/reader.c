@@ -9,11 +9,6 @@ static bool may_hold_nulls(const column *chunks, size_t chunk_count) {
     return false;
 }
 
-bool is_run(const column *chunks, size_t chunk_count) {
-    return chunk_count == 1 && !may_hold_nulls(chunks, 1) && form_of(chunks) == BG_INTEGER_KEYS &&
-           chunks->width == 8 && chunks->stride == 8 && (uintptr_t)chunks->values % 8 == 0;
-}
-
 static void *take(size_t count, size_t size, bool *ok) {
     void *memory = PyMem_RawMalloc(count * size);
     *ok &= memory != NULL;
@@ -22,12 +17,13 @@ static void *take(size_t count, size_t size, bool *ok) {
 
 bool open_reader(reader *self, const column *chunks, size_t chunk_count, size_t limit) {
     *self = (reader){.chunk = chunks, .limit = limit};
-    if (is_run(chunks, chunk_count))
+    if (!needs_reading(chunks, chunk_count))
         return true;
     bool ok = true;
-    if (chunks->encoding == PADDED_TEXT) {
-        self->limit = Py_MIN(limit, MOST_TEXT_BYTES / (chunks->width + 1) + 1);
-        self->text = take(self->limit, chunks->width, &ok);
+    size_t text_a_row = text_size(chunks);
+    if (text_a_row) {
+        self->limit = Py_MIN(limit, MOST_TEXT_BYTES / text_a_row + 1);
+        self->text = take(self->limit, text_a_row, &ok);
     }
     self->keys = take(self->limit, sizeof(bg_key), &ok);
     if (may_hold_nulls(chunks, chunk_count))
@@ -42,12 +38,6 @@ void close_reader(reader *self) {
     PyMem_RawFree(self->places);
     PyMem_RawFree(self->entries);
     PyMem_RawFree(self->text);
-}
-
-static inline bool is_present(const column *chunk, size_t row) {
-    size_t bit = chunk->first_bit + row;
-    return chunk->encoding != NULLS &&
-           (!chunk->validity || chunk->validity[bit / 8] >> bit % 8 & 1);
 }
 
 static rows drop_nulls(column chunk, rows all, size_t *places) {
@@ -76,9 +66,9 @@ static bool look_up_entries(const reader *self, rows *wanted, size_t *places, ui
 }
 
 /* `wanted` counts from the start of the reader's chunk. */
-static bool extend_run(const reader *self, rows wanted, run *keys) {
+static bool extend_batch(const reader *self, rows wanted, bg_batch *keys, uint8_t **text) {
     const column *chunk = self->chunk;
-    size_t key_size = keys->form == BG_INTEGER_KEYS ? sizeof(uint64_t) : sizeof(bg_key);
+    size_t key_size = keys->form == BG_BATCH_INTEGERS ? sizeof(uint64_t) : sizeof(bg_key);
     void *end = (char *)self->keys + keys->count * key_size;
     if (self->places) {
         size_t *places = self->places + keys->count;
@@ -86,7 +76,7 @@ static bool extend_run(const reader *self, rows wanted, run *keys) {
         if (chunk->dictionary && !look_up_entries(self, &wanted, places, end))
             return false;
     }
-    if (!read_keys(chunk->dictionary ? chunk->dictionary : chunk, wanted, end, self->text))
+    if (!read_keys(chunk->dictionary ? chunk->dictionary : chunk, wanted, end, text))
         return false;
     for (size_t i = 0; self->places && chunk->first_row && i < wanted.count; i++)
         self->places[keys->count + i] += chunk->first_row;
@@ -94,18 +84,20 @@ static bool extend_run(const reader *self, rows wanted, run *keys) {
     return true;
 }
 
-bool read_run(reader *self, rows wanted, run *keys) {
-    *keys = (run){form_of(self->chunk), self->keys, 0};
+bool read_batch(reader *self, rows wanted, bg_batch *keys) {
     if (!self->keys) {
-        keys->keys = (const uint64_t *)self->chunk->values + wanted.start;
-        keys->count = wanted.count;
+        *keys = direct_batch(self->chunk, wanted);
         return true;
     }
+    bool are_integers = form_of(self->chunk) == BG_INTEGER_KEYS;
+    *keys =
+        (bg_batch){.form = are_integers ? BG_BATCH_INTEGERS : BG_BATCH_KEYS, .items = self->keys};
+    uint8_t *text = self->text;
     for (size_t row = wanted.start, end = row + wanted.count; row < end;) {
         while (row >= end_row(self->chunk))
             self->chunk++;
         size_t count = Py_MIN(end, end_row(self->chunk)) - row;
-        if (!extend_run(self, (rows){row - self->chunk->first_row, count, NULL}, keys))
+        if (!extend_batch(self, (rows){row - self->chunk->first_row, count, NULL}, keys, &text))
             return false;
         row += count;
     }
@@ -121,10 +113,10 @@ static inline void spread(const size_t *places, rows all, size_t count, char *an
     }
 }
 
-void spread_answers(const reader *self, rows wanted, run keys, char *answers, size_t size) {
+void spread_answers(const reader *self, rows wanted, size_t count, char *answers, size_t size) {
     /* A constant size turns each copy into one instruction. */
     if (self->places && size == sizeof(bool))
-        spread(self->places, wanted, keys.count, answers, sizeof(bool));
+        spread(self->places, wanted, count, answers, sizeof(bool));
     else if (self->places && size == sizeof(uint64_t))
-        spread(self->places, wanted, keys.count, answers, sizeof(uint64_t));
+        spread(self->places, wanted, count, answers, sizeof(uint64_t));
 }

@@ -1,0 +1,272 @@
+/* The type, and its methods that work on a filter as a whole. */
+#include "handle_type.h"
+
+#include "fields.h"
+#include "key_methods.h"
+#include "target_type.h"
+
+#include <structmember.h>
+
+static PyObject *handle_create(handle *self, PyObject *dict) {
+    GUARD(self);
+    bg_options options;
+    bg_filter *filter;
+    return none_if(convert_options(dict, &options) && succeeded(bg_create(&options, &filter)) &&
+                   install_filter(self, filter, 0));
+}
+
+/* A filter made here takes keys in any form, as a set does. One from a file checks their form,
+ * since whoever asks it may not know how it was built. */
+static bool install_file(handle *self, bg_filter *filter) {
+    unsigned doubtful_forms = 0;
+    for (bg_key_form form = BG_BYTE_KEYS; form <= BG_INTEGER_KEYS; form++)
+        if (bg_check_key_form(filter, form) != BG_OK)
+            doubtful_forms |= form;
+    return install_filter(self, filter, doubtful_forms);
+}
+
+static PyObject *handle_open(handle *self, PyObject *arguments) {
+    GUARD(self);
+    PyObject *path, *name;
+    int mapped;
+    bg_options options;
+    if (!PyArg_ParseTuple(arguments, "OpO&", &path, &mapped, convert_options, &options) ||
+        !PyUnicode_FSConverter(path, &name))
+        return NULL;
+    bg_filter *filter;
+    PyThreadState *thread = PyEval_SaveThread();
+    bg_status status = (mapped ? bg_map : bg_open)(PyBytes_AS_STRING(name), &options, &filter);
+    PyEval_RestoreThread(thread);
+    Py_DECREF(name);
+    return none_if(status == BG_OK ? install_file(self, filter) : raise_failure_in_file(path));
+}
+
+static PyObject *handle_load(handle *self, PyObject *arguments) {
+    GUARD(self);
+    Py_buffer data;
+    bg_options options;
+    if (!PyArg_ParseTuple(arguments, "y*O&", &data, convert_options, &options))
+        return NULL;
+    bg_filter *filter;
+    PyThreadState *thread = PyEval_SaveThread();
+    bg_status status = bg_load(data.buf, (size_t)data.len, &options, &filter);
+    PyEval_RestoreThread(thread);
+    bool ok = succeeded(status) && install_file(self, filter);
+    PyBuffer_Release(&data);
+    return none_if(ok);
+}
+
+static PyObject *handle_copy_into(handle *self, PyObject *arguments) {
+    handle *twin;
+    if (!PyArg_ParseTuple(arguments, "O!", &handle_type, &twin))
+        return NULL;
+    GUARD_BOTH(self, twin);
+    if (!await_work(self, READING))
+        return NULL;
+    bg_filter *copy;
+    bg_status status;
+    WORK(self, READING, status = bg_copy(self->filter, &copy));
+    if (!succeeded(status) || !install_filter(twin, copy, self->doubtful_forms))
+        return NULL;
+    twin->has_warned = self->has_warned;
+    Py_RETURN_NONE;
+}
+
+static PyObject *handle_close(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    return none_if(install_filter(self, NULL, 0));
+}
+
+static PyObject *handle_finish(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    return none_if(await_finished(self, READING));
+}
+
+static PyObject *handle_clear(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    if (!await_work(self, WRITING))
+        return NULL;
+    bg_status status;
+    WORK(self, WRITING, status = bg_clear(self->filter));
+    if (status == BG_OK) {
+        self->doubtful_forms = 0;
+        self->has_warned = self->base.is_warning_due = false;
+    }
+    return none_if(succeeded(status));
+}
+
+static bool check_capacity(handle *self) {
+    if (!await_work(self, READING))
+        return false;
+    if (self->has_warned)
+        return true;
+    bg_status status;
+    WORK(self, READING, status = bg_check_capacity(self->filter));
+    return succeeded(note_capacity(self, status)) && warn_if_due(&self->base);
+}
+
+/* Waits for the two in turn until both are free at once, so that no thread holds one filter while
+ * it waits for another. */
+static bool await_pair(handle *self, handle *other) {
+    while (await_work(other, READING) && await_work(self, WRITING))
+        if (other->filter && !other->collecting && rwlock_is_free(&other->base.lock, READING))
+            return true;
+    return false;
+}
+
+static PyObject *handle_merge(handle *self, PyObject *arguments) {
+    handle *other;
+    int intersect;
+    if (!PyArg_ParseTuple(arguments, "O!p", &handle_type, &other, &intersect))
+        return NULL;
+    GUARD_BOTH(self, other);
+    if (!await_pair(self, other))
+        return NULL;
+    if (other != self)
+        rwlock_hold(&other->base.lock, READING);
+    bg_status status;
+    WORK(self, WRITING,
+         status = (intersect ? bg_intersect : bg_union)(self->filter, other->filter));
+    if (other != self)
+        rwlock_release(&other->base.lock);
+    if (!succeeded(status))
+        return NULL;
+    self->doubtful_forms |= other->doubtful_forms;
+    return none_if(intersect || check_capacity(self));
+}
+
+static PyObject *handle_save(handle *self, PyObject *path) {
+    GUARD(self);
+    PyObject *name;
+    if (!PyUnicode_FSConverter(path, &name))
+        return NULL;
+    bool ok = await_work(self, READING);
+    if (ok) {
+        bg_status status;
+        WORK(self, READING, status = bg_save(self->filter, PyBytes_AS_STRING(name)));
+        ok = status == BG_OK || raise_failure_in_file(path);
+    }
+    Py_DECREF(name);
+    return none_if(ok && check_capacity(self));
+}
+
+static PyObject *handle_to_bytes(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    if (!await_work(self, READING))
+        return NULL;
+    uint64_t size = bg_file_size(self->filter);
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (!bytes)
+        return NULL;
+    bg_status status;
+    WORK(self, READING, status = bg_export(self->filter, 0, PyBytes_AS_STRING(bytes), size));
+    if (!succeeded(status))
+        Py_CLEAR(bytes);
+    return bytes;
+}
+
+static PyObject *handle_describe(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    if (!await_filter(self, READING))
+        return NULL;
+    bg_info info = bg_describe(self->filter);
+    return info_dict(&info);
+}
+
+static PyObject *handle_can_count(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    if (!await_filter(self, READING))
+        return NULL;
+    return PyBool_FromLong(bg_describe(self->filter).abilities & BG_CAN_COUNT);
+}
+
+static PyObject *handle_measure(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    if (!await_work(self, READING))
+        return NULL;
+    bg_stats stats;
+    WORK(self, READING, stats = bg_measure(self->filter));
+    return stats_dict(&stats);
+}
+
+static PyObject *handle_rate_at(handle *self, PyObject *keys) {
+    GUARD(self);
+    double count = PyFloat_AsDouble(keys);
+    if (PyErr_Occurred() || !await_finished(self, READING))
+        return NULL;
+    if (!(count >= 0 && count <= (double)UINT64_MAX))
+        return PyErr_Format(PyExc_ValueError, "the number of keys must be from 0 to 2**64");
+    return PyFloat_FromDouble(bg_rate_at(self->filter, count));
+}
+
+static PyMethodDef handle_methods[] = {
+    METHOD("add", handle_add, METH_FASTCALL | METH_KEYWORDS, "($self, key, /, *, times=1)",
+           "Add a key. A kind that counts records it `times` times."),
+    METHOD("remove", handle_remove, METH_O, "($self, key, /)",
+           "Remove one occurrence of a key that was added.\n\n"
+           "Any other key raises KeyError where the filter can tell. A false positive cannot be\n"
+           "told, and removing it can erase another key."),
+    METHOD("count", handle_count, METH_O, "($self, key, /)",
+           "Return how many times a key was added: never too few, up to `info.max_count`."),
+    METHOD("password_key", handle_password_key, METH_O, "($self, password, /)",
+           "Return the key that stands for a password in a `sha1` or `ntlm` filter."),
+    METHOD("finish", handle_finish, METH_NOARGS, "($self, /)",
+           "Build a `static` or `fit` filter now, and not at its first use."),
+    METHOD("clear", handle_clear, METH_NOARGS, "($self, /)", "Forget every key."),
+    METHOD("close", handle_close, METH_NOARGS, "($self, /)",
+           "Free the filter's memory, or unmap its file. Nothing is saved."),
+    METHOD("save", handle_save, METH_O, "($self, path, /)",
+           "Write the filter to a file. A crash or a full disk leaves the old file whole."),
+    METHOD("to_bytes", handle_to_bytes, METH_NOARGS, "($self, /)",
+           "Return the bytes that `save` would write."),
+    METHOD("rate_at", handle_rate_at, METH_O, "($self, keys, /)",
+           "Return the false positive rate to expect once the filter holds this many keys."),
+    PRIVATE("_create", handle_create, METH_O),
+    PRIVATE("_open", handle_open, METH_VARARGS),
+    PRIVATE("_load", handle_load, METH_VARARGS),
+    PRIVATE("_copy_into", handle_copy_into, METH_VARARGS),
+    PRIVATE("_merge", handle_merge, METH_VARARGS),
+    PRIVATE("_describe", handle_describe, METH_NOARGS),
+    PRIVATE("_measure", handle_measure, METH_NOARGS),
+    PRIVATE("_can_count", handle_can_count, METH_NOARGS),
+    PRIVATE("_split_list_line", handle_split_list_line, METH_O),
+    {0}};
+
+static PyMemberDef handle_members[] = {
+    {"_doubtful_forms", T_UINT, offsetof(handle, doubtful_forms), 0, NULL}, {0}};
+
+static PyObject *handle_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    target *self = (target *)PyType_GenericNew(type, arguments, keywords);
+    if (self)
+        self->calls = &handle_calls;
+    return (PyObject *)self;
+}
+
+static void handle_dealloc(handle *self) {
+    /* Only a fork can have left a writer holding the lock, and the filter is then half changed. */
+    if (rwlock_is_free(&self->base.lock, READING))
+        bg_free(self->filter);
+    Py_TYPE(self)->tp_free(self);
+}
+
+PyTypeObject handle_type = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "bloomgate._core.Handle",
+    .tp_basicsize = sizeof(handle),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_base = &target_type,
+    .tp_new = handle_new,
+    .tp_dealloc = (destructor)handle_dealloc,
+    .tp_methods = handle_methods,
+    .tp_members = handle_members,
+    .tp_as_sequence = &(PySequenceMethods){.sq_contains = (objobjproc)handle_contains},
+};
+
+PyObject *adopt_add(PyObject *Py_UNUSED(module), PyObject *subclass) {
+    if (!PyType_Check(subclass) || !PyType_IsSubtype((PyTypeObject *)subclass, &handle_type))
+        return PyErr_Format(PyExc_TypeError, "expected a subclass of Handle");
+    PyObject *method = PyDescr_NewMethod((PyTypeObject *)subclass, &handle_methods[0]);
+    bool ok = method && PyObject_SetAttrString(subclass, "add", method) == 0;
+    Py_XDECREF(method);
+    return ok ? Py_NewRef(subclass) : NULL;
+}
