@@ -4,9 +4,7 @@ set_target_properties(bloomgate_cli PROPERTIES OUTPUT_NAME bloomgate)
 target_include_directories(bloomgate_cli PRIVATE .)
 target_link_libraries(bloomgate_cli PRIVATE bloomgate_static m pthread)
 
-# Each of these adds the libraries that its folder needs.
 include(input/input.cmake)
-include(exact/exact.cmake)
 
 install(TARGETS bloomgate_cli)
 

@@ -1,6 +1,6 @@
 #include "common/answers.h"
+#include "common/confirm.h"
 #include "common/lookup.h"
-#include "exact/confirm.h"
 #include "terminal/output.h"
 
 #include <inttypes.h>

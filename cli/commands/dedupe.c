@@ -1,8 +1,9 @@
 #include "common/answers.h"
 #include "common/key_input.h"
-#include "exact/delivery.h"
-#include "exact/history.h"
-#include "input/buffer.h"
+#include "common/memory_cap.h"
+#include "dedupe/consumer.h"
+#include "dedupe/history.h"
+#include "dedupe/occurrences.h"
 #include "terminal/clock.h"
 #include "terminal/human.h"
 #include "terminal/output.h"
@@ -15,11 +16,12 @@
 #define DEFAULT_LOSS_RATE 1e-6
 enum { FIRST_CAPACITY = 1000000 };
 
-static const char *state_folder;
+static const char *state_folder, *key_type, *consumer_command;
 static uint64_t memory;
 static double checkpoint_seconds;
 static bool approximate, show_stats;
 static bg_options lossy;
+static occurrence_options counting;
 
 static atomic_int stop_signal;
 
@@ -27,18 +29,19 @@ typedef struct deduping {
     history past;
     bool by_value; /* of a column or field */
     bool paced;    /* never waits inside a write, so that a slow reader cannot hold up a signal */
-    uint64_t lines, printed, committed_lines;
+    line_totals lines;
+    uint64_t committed_lines;
     double next_checkpoint;
 } deduping;
 
 /* ---- Committing ---- */
 
 static void commit(deduping *job) {
-    if (job->lines > job->committed_lines) {
-        deliver_output();
+    if (job->lines.read > job->committed_lines) {
+        consumer_catch_up();
         history_commit(&job->past);
     }
-    job->committed_lines = job->lines;
+    job->committed_lines = job->lines.read;
     job->next_checkpoint = seconds_now() + checkpoint_seconds;
 }
 
@@ -60,34 +63,24 @@ static void handle_signals(void (*handler)(int)) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, NULL);
 }
 
 /* ---- Selecting ---- */
 
-/* Nothing says that two records with no value stand for one thing, so they are compared whole. The
- * complement keeps such a record apart from a value with the same text. */
-static digest digest_whole_record(const history *past, bg_key record) {
-    bg_key content = without_ending(slice_without_bom(record));
-    digest whole = 0;
-    history_digest(past, &content, 1, &whole);
-    return ~whole;
-}
-
 static bool digest_batch(void *context, input_batch *batch) {
     const deduping *job = context;
-    digest *digests = batch->scratch;
-    history_digest(&job->past, batch->keys, batch->count, digests);
-    for (size_t i = 0; job->by_value && i < batch->count; i++)
-        if (batch->keys[i].size == 0)
-            digests[i] = digest_whole_record(&job->past, input_record(batch, i));
+    history_digest(&job->past, batch, job->by_value);
     return true;
 }
 
 static void print_new(deduping *job, const input_batch *batch, bool *seen) {
     history_test_and_add(&job->past, batch->scratch, batch->count, seen);
     print_selected(batch, seen, false);
-    job->lines += batch->count;
-    job->printed += batch->count - count_true(seen, batch->count);
+    job->lines.read += batch->count;
+    job->lines.printed += batch->count - count_true(seen, batch->count);
 }
 
 /* Takes off the front of the batch what a pipe with room is sure to accept, or else one record. */
@@ -103,7 +96,7 @@ static input_batch take_slice(input_batch *rest) {
     rest->count -= slice.count;
     rest->keys += slice.count;
     rest->records += slice.count;
-    rest->scratch = (digest *)rest->scratch + slice.count;
+    rest->scratch = (bg_hash *)rest->scratch + slice.count;
     return slice;
 }
 
@@ -113,7 +106,7 @@ static bool select_batch(void *context, input_batch *batch) {
         output_write(batch->header.data, batch->header.size);
         return true;
     }
-    bool *seen = (bool *)((digest *)batch->scratch + batch->count);
+    bool *seen = (bool *)((bg_hash *)batch->scratch + batch->count);
     if (!job->paced) {
         print_new(job, batch, seen);
         return true;
@@ -148,44 +141,70 @@ static const bg_options *choose_filter(void) {
     return &lossy;
 }
 
+static bool counts_lines(void) {
+    return counting.shows_counts || counting.only_repeated || counting.only_unique;
+}
+
 static void report_count(const char *what, uint64_t count) {
     report("%-32s%15s", what, human_count((double)count).text);
 }
 
 static void report_stats(const deduping *job) {
-    report_count("lines read", job->lines);
-    report_count("lines printed", job->printed);
+    report_count("lines read", job->lines.read);
+    report_count("lines printed", job->lines.printed);
+    if (counts_lines())
+        return;
     if (job->past.filter) {
         report_count("bytes in the filter", bg_describe(job->past.filter).bytes);
         return;
     }
-    exact_stats stats = exact_describe(job->past.set);
+    bg_exact_info stats;
+    must(bg_exact_describe(job->past.set, &stats), NULL);
     report_count("keys in the store", stats.stored);
     report_count("store reads saved by the filter", stats.saved_reads);
     report_count("store reads that found a repeat", stats.reads - stats.wasted_reads);
     report_count("store reads that found nothing", stats.wasted_reads);
 }
 
-static int run(arguments operands) {
+static void check_options(void) {
     if (checkpoint_seconds > 0 && !state_folder)
         die("--checkpoint needs --state DIR");
+    if (checkpoint_seconds > 0 && consumer_command)
+        die("--exec commits only once its command has ended; leave out --checkpoint");
+    if (counting.only_repeated && counting.only_unique)
+        die("no line is both --repeated and --unique; give one of them");
+    if (counts_lines() && (state_folder || approximate || lossy.capacity))
+        die("--count, --repeated and --unique are exact counts of one input; leave out --state, "
+            "--approximate and --window");
+}
+
+static int run(arguments operands) {
+    check_options();
     input_options input = inputs_from(operands);
     input.keep_empty = true;
-    history_options wanted = {state_folder, memory_after_input(memory, &input), choose_filter()};
-    bool catches_signals = state_folder || show_stats;
+    history_options wanted = {state_folder, key_type, memory_after_input(memory, &input),
+                              choose_filter()};
+    bool catches_signals = state_folder || (show_stats && !counts_lines());
     if (catches_signals)
         handle_signals(note_signal);
 
     deduping job = {.past = history_open(wanted),
                     .by_value = input_takes_values(&input),
-                    .paced = catches_signals && output_is_pipe(),
                     .next_checkpoint = seconds_now() + checkpoint_seconds};
-    read_input(&input, (input_handlers){.parallel = digest_batch,
-                                        .ordered = select_batch,
-                                        .tick = tick,
-                                        .context = &job,
-                                        .scratch_per_key = EXACT_SCRATCH});
+    input.asked_of = job.past.key_type;
+    if (consumer_command)
+        consumer_start(consumer_command);
+    job.paced = catches_signals && output_is_pipe();
+    if (counts_lines())
+        job.lines = print_occurrences(&input, &job.past, counting, wanted.memory);
+    else
+        read_input(&input, (input_handlers){.parallel = digest_batch,
+                                            .ordered = select_batch,
+                                            .tick = tick,
+                                            .context = &job,
+                                            .scratch_per_key = EXACT_SCRATCH});
     output_flush();
+    consumer_finish();
     if (state_folder)
         commit(&job);
     if (show_stats)
@@ -201,6 +220,14 @@ static int run(arguments operands) {
 static const option_group options = {
     "Options",
     (const option[]){
+        {"keys", 0, "TYPE", "Compare lines as keys of this type (default: the state's, or bytes)",
+         bg_key_type_name, TEXT_OPTION(&key_type)},
+        {"count", 'c', NULL, "Put each line's count and a tab before it",
+         FLAG_OPTION(&counting.shows_counts)},
+        {"repeated", 0, NULL, "Print only the lines that occur more than once",
+         FLAG_OPTION(&counting.only_repeated)},
+        {"unique", 0, NULL, "Print only the lines that occur once",
+         FLAG_OPTION(&counting.only_unique)},
         {"memory", 0, "SIZE",
          "Use at most this much memory (default: 1GiB); past it, keys move to the --state folder "
          "or to $TMPDIR",
@@ -209,6 +236,10 @@ static const option_group options = {
          TEXT_OPTION(&state_folder)},
         {"checkpoint", 0, "TIME", "Also commit the state this often, such as 30s or 5m",
          DURATION_OPTION(&checkpoint_seconds)},
+        {"exec", 0, "CMD",
+         "Send the lines to this shell command, and commit only if it reads them all and exits "
+         "with 0",
+         TEXT_OPTION(&consumer_command)},
         {"stats", 0, NULL, "Report the lines, and the disk reads that the filter saved",
          FLAG_OPTION(&show_stats)},
         {0},
@@ -243,16 +274,19 @@ const command dedupe_command = {
     .description =
         "Prints the first occurrence of each line, in order, as it streams. An empty line is a "
         "line like any other, and lines that differ only in their ending are the same. With "
-        "--column or --field, records are compared by that value, or whole if it is empty or "
-        "null.\n"
+        "--column, --field or --match, records are compared by that value, or whole if it is empty "
+        "or "
+        "null. --count, --repeated and --unique print once the input has ended.\n"
         "By default it is exact. Lines are compared by 128-bit digests under a random secret: "
         "among n distinct lines, the chance that any is dropped is below n^2 / 2^128, or 1 in "
         "10^20 for a billion lines.\n"
-        "The state is committed at a clean end, on SIGINT or SIGTERM, and at each checkpoint, "
+        "The state is committed at a clean end, on SIGINT, SIGTERM or SIGHUP, and at each "
+        "checkpoint, "
         "always after the output is written. After a crash or an error it is as last committed: "
         "lines may repeat, and none is lost. A second process on the same state is refused.",
     .examples = "bloomgate dedupe urls.txt\n"
-                "crawl | bloomgate dedupe --state seen --checkpoint 1m | fetch\n"
+                "bloomgate dedupe --state seen --exec ./fetch links.txt\n"
+                "bloomgate dedupe -c --repeated --keys text --column email users.csv\n"
                 "bloomgate dedupe --field event.id --window 10M events.jsonl",
     .max_arguments = ANY_NUMBER,
     .groups = {&options, &lossy_options, &input_option_group},

@@ -17,6 +17,11 @@ bool bg_os_random(void *bytes, size_t size);
 /* A hint that this memory, which starts on a page, should lie on huge pages. */
 void bg_os_use_huge_pages(void *memory, size_t size);
 
+/* Zeroed memory that counts only once it is touched, and that returns to the system when it is
+ * freed; or NULL. */
+void *bg_os_allocate_pages(size_t size);
+void bg_os_free_pages(void *pages, size_t size);
+
 /* Holds back, in this thread, the signals that ask a process to end, and then lets them in again.
  * The second call takes what the first returned, and keeps errno. */
 unsigned bg_os_defer_signals(void);

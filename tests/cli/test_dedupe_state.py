@@ -34,7 +34,7 @@ def source(tmp_path):
 
 
 def stored_bytes(state):
-    return sum(path.stat().st_size for path in state.glob("*.mdb"))
+    return sum(path.stat().st_size for path in state.glob("*.run"))
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -43,6 +43,27 @@ def test_remembers_across_runs(dedupe, mode):
     assert dedupe(b"a\nb\n", *mode) == b"a\nb\n"
     assert dedupe(b"b\r\nc\na", *mode) == b"c\n"
     assert dedupe(b"c\nb\na\n", *mode) == b""
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_every_file_is_private(dedupe, state, mode):
+    dedupe(b"a\n", *mode)
+    assert {path.stat().st_mode & 0o77 for path in [state, *state.iterdir()]} == {0}
+
+
+def test_an_approximate_state_that_others_could_read_becomes_private(dedupe, state):
+    dedupe(b"a\n", "--approximate")
+    (state / "approximate.bgf").chmod(0o644)
+    dedupe(b"b\n", "--approximate")
+    assert (state / "approximate.bgf").stat().st_mode & 0o77 == 0
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_state_records_its_key_type(bloomgate, dedupe, state, mode):
+    assert dedupe(b"Ann\n", "--keys", "text", *mode) == b"Ann\n"
+    assert dedupe(b" ANN\nBo\n", *mode) == b"Bo\n"
+    refused = bloomgate("dedupe", "--state", state, "--keys", "bytes", *mode, input=b"", status=2)
+    assert b"has text keys, not bytes" in refused.stderr
 
 
 def test_a_header_comes_out_in_every_run(dedupe):
@@ -71,7 +92,7 @@ def test_new_lines_cost_no_reads_after_reopening(bloomgate, dedupe, state):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_commits(build_dir, dedupe, state, number, mode):
     with Running(build_dir, "--state", state, *mode) as process:
         process.exchange(b"a\nb\nhalf a li", b"a\nb\n")
@@ -93,8 +114,6 @@ def test_kill_leaves_the_last_commit(build_dir, dedupe, state, source):
     dedupe(numbered(0, 1000))
     with Running(build_dir, "--state", state, "--memory", "8MiB", source) as process:
         process.stdout.read(4_000_000)
-    assert stored_bytes(state) > 4_000_000
-    assert dedupe(b"") == b""
     assert stored_bytes(state) < 100_000
     assert dedupe(source.read_bytes()) == numbered(1000, 700_000)
 
@@ -102,7 +121,7 @@ def test_kill_leaves_the_last_commit(build_dir, dedupe, state, source):
 def test_a_checkpoint_commits_while_the_input_is_idle(build_dir, dedupe, state):
     with Running(build_dir, "--state", state, "--checkpoint", "10ms") as process:
         process.exchange(b"a\n", b"a\n")
-        while not any(state.glob("*.mdb")):
+        while not any(state.glob("*.run")):
             time.sleep(0.01)
         process.exchange(b"b\n", b"b\n")  # so the commit is over
     assert dedupe(b"a\nc\n") == b"c\n"
@@ -132,6 +151,30 @@ def test_a_closed_pipe_is_silent_and_commits_nothing(build_dir, dedupe, state, s
     assert dedupe(numbered(0, 3)) == numbered(0, 3)
 
 
+@pytest.mark.parametrize("count", [3, 700_000])
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [("cat; exit 7", 7), ("cat; kill -9 $$", 137), ("read line", 2), ("exit 3", 3), ("/", 126)],
+)
+def test_exec_commits_only_after_a_command_that_read_all_and_succeeded(
+    bloomgate, dedupe, state, source, count, command, status
+):
+    source.write_bytes(numbered(0, count))
+    result = bloomgate("dedupe", "--state", state, "--exec", command, source, status=status)
+    assert b"the --exec command" in result.stderr
+    assert dedupe(numbered(0, 3), "--exec", "tac") == b"2\n1\n0\n"
+    assert dedupe(numbered(0, 4), "--exec", "cat") == b"3\n"
+
+
+def test_exec_waits_for_a_slow_command_after_a_signal(build_dir, dedupe, state):
+    with Running(build_dir, "--state", state, "--exec", "cat; sleep 0.1; echo done") as process:
+        process.exchange(b"a\n", b"a\n")
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+        assert process.stdout.read() == b"done\n"
+    assert dedupe(b"a\nb\n") == b"b\n"
+
+
 def test_a_full_disk_for_the_output_commits_nothing(build_dir, dedupe, state):
     with open("/dev/full", "wb") as full, Running(build_dir, "--state", state, stdout=full) as run:
         assert b"No space left" in run.communicate(b"a\n")[1]
@@ -154,6 +197,7 @@ def test_a_full_disk_for_the_state_keeps_the_last_commit(
     with Running(build_dir, *options, stdout=subprocess.DEVNULL, preexec_fn=limit_files) as process:
         assert b"state/exact" in process.communicate()[1]
         assert process.returncode == 2
+    assert sum(path.stat().st_size for path in state.iterdir()) < 5000
     assert before + dedupe(numbered(0, 1000)) == numbered(0, 1000)
 
 
@@ -186,11 +230,11 @@ def test_a_state_keeps_its_mode(bloomgate, dedupe, state, first, second):
 
 
 def damaged_forms(whole, chance):
-    """Cuts, an addition, and changes to each page's header, where LMDB keeps its pointers."""
+    """Cuts, an addition, and flipped bits throughout."""
     yield from (b"", whole[:100], whole[:-1], whole + b"\0")
-    for page in range(0, len(whole), 4096):
-        for at in (page + chance.randrange(160), page + chance.randrange(min(4096, len(whole)))):
-            yield whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :]
+    for page in range(0, len(whole), 2048):
+        at = page + chance.randrange(min(2048, len(whole) - page))
+        yield whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :]
 
 
 def test_any_damage_is_an_error_that_changes_nothing(bloomgate, dedupe, state):
@@ -212,7 +256,7 @@ def test_any_damage_is_an_error_that_changes_nothing(bloomgate, dedupe, state):
 
 def test_other_files_in_the_folder_are_left_alone(dedupe, state):
     state.mkdir()
-    others = [state / name for name in ("exact-1.mdb.old", "exact-01.mdb", "exact-notes")]
+    others = [state / name for name in ("exact-1.run.old", "exact-01.run", "exact-notes")]
     for path in others:
         path.write_text("mine")
     assert dedupe(b"a\n") + dedupe(b"a\nb\n") == b"a\nb\n"

@@ -16,7 +16,7 @@ pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="they start from an x86 build"),
 ]
 
-LIBRARIES = ["c6", "cmocka", "xxhash", "md", "archive", "csv", "yajl", "lmdb", "sodium"]
+LIBRARIES = ["c6", "cmocka", "xxhash", "md", "archive", "csv", "yajl", "sodium"]
 LIBRARIES += ["lz4", "brotli", "pcre2"]
 
 

@@ -27,6 +27,17 @@ void bg_os_use_huge_pages(void *memory, size_t size) {
 #endif
 }
 
+void *bg_os_allocate_pages(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    bg_os_use_huge_pages(pages, size);
+    return pages;
+}
+
+void bg_os_free_pages(void *pages, size_t size) { munmap(pages, size); }
+
 enum { ENDING_SIGNALS = 1 << SIGHUP | 1 << SIGINT | 1 << SIGQUIT | 1 << SIGTERM };
 
 /* Takes and returns a bit for each signal: those to change, and those that were blocked before. */

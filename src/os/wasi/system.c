@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 #include <wasi/api.h>
 
@@ -14,6 +15,13 @@ uint64_t bg_os_monotonic_time(void) { return milliseconds_on(__WASI_CLOCKID_MONO
 bool bg_os_random(void *bytes, size_t size) { return getentropy(bytes, size) == 0; }
 
 void bg_os_use_huge_pages(void *memory, size_t size) { (void)memory, (void)size; }
+
+void *bg_os_allocate_pages(size_t size) { return calloc(1, size); }
+
+void bg_os_free_pages(void *pages, size_t size) {
+    (void)size;
+    free(pages);
+}
 
 unsigned bg_os_defer_signals(void) { return 0; }
 void bg_os_resume_signals(unsigned deferred) { (void)deferred; }

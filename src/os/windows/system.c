@@ -22,6 +22,15 @@ bool bg_os_random(void *bytes, size_t size) {
 /* Large pages need a privilege, and must be asked for when memory is allocated. */
 void bg_os_use_huge_pages(void *memory, size_t size) { (void)memory, (void)size; }
 
+void *bg_os_allocate_pages(size_t size) {
+    return VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+void bg_os_free_pages(void *pages, size_t size) {
+    (void)size;
+    VirtualFree(pages, 0, MEM_RELEASE);
+}
+
 /* Ctrl-C arrives on a thread of its own, and cannot be held back. */
 unsigned bg_os_defer_signals(void) { return 0; }
 void bg_os_resume_signals(unsigned deferred) { (void)deferred; }

@@ -2,10 +2,10 @@
  * password against a list of billions, one pass keeps only the keys that it asks about. */
 #include "confirm.h"
 
-#include "report.h"
-#include "set.h"
-#include "table.h"
+#include "memory_cap.h"
+#include "terminal/report.h"
 
+#include <bloomgate/exact.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,46 +13,62 @@
 
 enum {
     SHORT_QUESTION = 4096, /* keys tried */
-    QUESTION_TABLE_BYTES = 256 << 10,
+    QUESTION_SLOTS = 4 * SHORT_QUESTION,
     KEYS_AT_ONCE = 256,
     SAMPLES_PER_BATCH = 16
 };
 
+/* The digests of a short question, by linear probing. */
+typedef struct question {
+    size_t count;
+    bg_hash slots[QUESTION_SLOTS];
+} question;
+
+static bool is_digest(bg_hash slot) { return slot.low | slot.high; }
+
+/* The slot that holds the digest, or else the empty one where it belongs. */
+static bg_hash *find_slot(question *asked, bg_hash digest) {
+    size_t at = digest.low % QUESTION_SLOTS;
+    while (is_digest(asked->slots[at]) && memcmp(&asked->slots[at], &digest, sizeof digest) != 0)
+        at = (at + 1) % QUESTION_SLOTS;
+    return &asked->slots[at];
+}
+
 struct confirmer {
     const bg_filter *filter;
     input_options list;
-    exact_set *members;
+    bg_exact *members;
     bool can_read_twice, was_read, is_complete;
-    table *wanted;               /* while it is set, reading keeps only these digests */
+    question *wanted;            /* while it is set, reading keeps only these digests */
     uint64_t sampled, strangers; /* keys of the list, and those of them that the filter lacks */
 };
 
 /* ---- Reading the list ---- */
 
 typedef struct digesting {
-    const digest_secret *secret;
-    digest result;
+    const bg_exact *set;
+    bg_hash result;
 } digesting;
 
 static void take_digest(void *context, bg_key key) {
     digesting *job = context;
-    job->result = digest_of(job->secret, key);
+    job->result = bg_exact_hash_bytes(job->set, key.data, key.size);
 }
 
 /* Leaves the digests to keep at the front of the scratch, with a 0 after them if any were not. */
 static bool digest_members(void *context, input_batch *batch) {
     const confirmer *list = context;
-    digest *digests = batch->scratch;
-    digesting job = {.secret = exact_secret(list->members)};
+    bg_hash *digests = batch->scratch;
+    digesting job = {list->members};
     size_t kept = 0;
     for (size_t i = 0; i < batch->count; i++) {
         if (bg_prepare_key(list->filter, batch->keys[i], false, take_digest, &job) != BG_OK)
             input_reject(batch, i, bg_last_error()->message);
-        else if (!list->wanted || table_contains(list->wanted, job.result))
+        else if (!list->wanted || is_digest(*find_slot(list->wanted, job.result)))
             digests[kept++] = job.result;
     }
     if (kept < batch->count)
-        digests[kept] = 0;
+        digests[kept] = (bg_hash){0};
     return true;
 }
 
@@ -67,16 +83,15 @@ static void sample_members(confirmer *list, const input_batch *batch) {
 static bool add_members(void *context, input_batch *batch) {
     confirmer *list = context;
     sample_members(list, batch);
-    digest *digests = batch->scratch;
+    bg_hash *digests = batch->scratch;
     size_t kept = 0;
-    while (kept < batch->count && digests[kept] != 0)
+    while (kept < batch->count && is_digest(digests[kept]))
         kept++;
-    if (kept > 0)
-        exact_test_and_add(list->members, digests, kept, (bool *)(digests + batch->count));
+    must(bg_exact_add_batch(list->members, &(bg_batch){BG_BATCH_HASHES, digests, kept}), NULL);
     return true;
 }
 
-static void read_list(confirmer *list, table *wanted) {
+static void read_list(confirmer *list, question *wanted) {
     list->wanted = wanted;
     input_handlers handlers = {.parallel = digest_members,
                                .ordered = add_members,
@@ -106,34 +121,38 @@ static void try_keys(confirmer *list, bg_key key, bg_key_callback *each, void *c
 
 static void want_key(void *context, bg_key key) {
     confirmer *list = context;
-    digest value = digest_of(exact_secret(list->members), key);
-    if (list->wanted->count < SHORT_QUESTION && table_make_room(list->wanted, 1))
-        table_test_and_add(list->wanted, &value, 1, &(bool){false});
+    if (list->wanted->count == SHORT_QUESTION)
+        return;
+    bg_hash digest = bg_exact_hash_bytes(list->members, key.data, key.size);
+    bg_hash *slot = find_slot(list->wanted, digest);
+    list->wanted->count += !is_digest(*slot);
+    *slot = digest;
 }
 
 static void read_enough(confirmer *list, const bg_key *keys, size_t count, const bool *answers) {
-    table wanted = table_open(QUESTION_TABLE_BYTES);
-    list->wanted = &wanted;
-    for (size_t i = 0; i < count && wanted.count < SHORT_QUESTION; i++)
+    question *wanted = list->wanted = must_resize(NULL, 1, sizeof *wanted);
+    memset(wanted, 0, sizeof *wanted);
+    for (size_t i = 0; i < count && wanted->count < SHORT_QUESTION; i++)
         if (answers[i])
             try_keys(list, keys[i], want_key, list);
-    bool is_short = wanted.count < SHORT_QUESTION && list->can_read_twice && !list->was_read;
-    read_list(list, is_short ? &wanted : NULL);
-    table_close(&wanted);
+    bool is_short = wanted->count < SHORT_QUESTION && list->can_read_twice && !list->was_read;
+    read_list(list, is_short ? wanted : NULL);
+    free(wanted);
 }
 
 /* Digests wait here until there are enough for a batch. Several may belong to one answer. */
 typedef struct lookups {
-    exact_set *members;
+    bg_exact *members;
     bool *answer; /* that of the key being prepared */
     size_t count;
-    digest digests[KEYS_AT_ONCE];
+    bg_hash digests[KEYS_AT_ONCE];
     bool *answers[KEYS_AT_ONCE];
 } lookups;
 
 static void finish_lookups(lookups *waiting) {
     bool found[KEYS_AT_ONCE];
-    exact_contains(waiting->members, waiting->digests, waiting->count, found);
+    bg_batch keys = {BG_BATCH_HASHES, waiting->digests, waiting->count};
+    must(bg_exact_contains_batch(waiting->members, &keys, found), NULL);
     for (size_t i = 0; i < waiting->count; i++)
         *waiting->answers[i] |= found[i];
     waiting->count = 0;
@@ -141,7 +160,7 @@ static void finish_lookups(lookups *waiting) {
 
 static void look_up(void *context, bg_key key) {
     lookups *waiting = context;
-    waiting->digests[waiting->count] = digest_of(exact_secret(waiting->members), key);
+    waiting->digests[waiting->count] = bg_exact_hash_bytes(waiting->members, key.data, key.size);
     waiting->answers[waiting->count] = waiting->answer;
     if (++waiting->count == KEYS_AT_ONCE)
         finish_lookups(waiting);
@@ -179,11 +198,12 @@ confirmer *confirm_open(const bg_filter *filter, const input_options *list, uint
     made->list.list_for = filter;
     for (size_t i = 0; i < list->path_count; i++)
         made->can_read_twice &= can_read_twice(list->paths[i]);
-    made->members = exact_open(memory_after_input(memory, &made->list), NULL);
+    bg_exact_options options = {.memory = memory_after_input(memory, &made->list)};
+    must(bg_exact_open(NULL, &options, &made->members), NULL);
     return made;
 }
 
 void confirm_close(confirmer *list) {
-    exact_close(list->members);
+    bg_exact_close(list->members);
     free(list);
 }
