@@ -2,7 +2,10 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bloomgate)
-install(TARGETS bloomgate bloomgate_static EXPORT bloomgate)
+install(TARGETS bloomgate_static EXPORT bloomgate)
+if(TARGET bloomgate)
+  install(TARGETS bloomgate EXPORT bloomgate)
+endif()
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT bloomgate NAMESPACE bloomgate:: FILE bloomgate-config.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(bloomgate-config-version.cmake COMPATIBILITY SameMajorVersion)

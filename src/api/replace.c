@@ -74,8 +74,9 @@ static bool locate(draft *self, const char *path) {
             return false;
         (void)snprintf(self->target, sizeof self->target, "%s", path);
     }
-    const char *slash = strrchr(self->target, '/');
-    self->target_name = slash ? slash + 1 : self->target;
+    self->target_name = self->target + strlen(self->target);
+    while (self->target_name > self->target && !strchr(BG_PATH_SEPARATORS, self->target_name[-1]))
+        self->target_name--;
     (void)snprintf(self->folder, sizeof self->folder, "%.*s.",
                    (int)(self->target_name - self->target), self->target);
     return true;

@@ -17,6 +17,9 @@ bg_status bg_check_fits(const bg_filter *filter, uint64_t bytes) {
                        "the filter needs at least %" PRIu64
                        " bytes, past the memory limit of %" PRIu64,
                        bytes, limit);
+    if (bytes > SIZE_MAX / 2)
+        return bg_fail(BG_NO_MEMORY,
+                       "a filter of %" PRIu64 " bytes is too large for a 32-bit system", bytes);
     return BG_OK;
 }
 

@@ -1,7 +1,7 @@
 /* An exact multiset, and the answers that it allows a filter to give. */
 #pragma once
 
-#include "support.h"
+#include "scratch.h"
 
 #include <unistd.h>
 

@@ -237,7 +237,7 @@ static uint64_t run_sequence(bg_options options, uint64_t seed) {
     run r = {.options = options, .random = seed, .now = 1000000, .latest = 1000000};
     r.options.clock = tell_time;
     r.options.clock_context = &r;
-    snprintf(r.path, sizeof r.path, "%s/bloomgate-model-%d.bgf", P_tmpdir, (int)getpid());
+    snprintf(r.path, sizeof r.path, "model.bgf");
     for (size_t i = 0; i < LENGTH(r.subjects); i++)
         renew(&r, &r.subjects[i]);
     for (r.step = 0; r.step < STEPS; r.step++) {
@@ -304,4 +304,4 @@ TEST(every_kind_follows_the_model_alike_on_every_kernel) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(every_kind_follows_the_model_alike_on_every_kernel))
+RUN_TESTS_IN_SCRATCH_FOLDER(cmocka_unit_test(every_kind_follows_the_model_alike_on_every_kernel))

@@ -13,8 +13,7 @@ typedef struct row {
 
 static const char *pinned_path(const char *prefix, const char *name, const char *suffix) {
     static char path[4096];
-    int folder = (int)(strrchr(__FILE__, '/') - (const char *)__FILE__);
-    snprintf(path, sizeof path, "%.*s/../pinned/%s%s%s", folder, __FILE__, prefix, name, suffix);
+    snprintf(path, sizeof path, "%s/pinned/%s%s%s", TESTS_FOLDER, prefix, name, suffix);
     return path;
 }
 
@@ -30,10 +29,13 @@ static bool read_row(FILE *answers, row *r) {
 
 static uint64_t tell_time(void *r) { return ((const row *)r)->clock; }
 
+/* NULL if this build leaves out the file's key type. */
 static bg_filter *open_pinned(row *r, const char *kernel) {
     bg_filter *filter;
     bg_options options = {.kernel = kernel, .clock = tell_time, .clock_context = r};
-    assert_ok(bg_open(pinned_path("", r->file, ""), &options, &filter));
+    bg_status status = bg_open(pinned_path("", r->file, ""), &options, &filter);
+    if (status != BG_OK)
+        assert_fails(status, BG_UNSUPPORTED, "leaves out");
     return filter;
 }
 
@@ -71,7 +73,8 @@ TEST(pinned_files_answer_as_they_always_have) {
     for (row r; read_row(answers, &r);) {
         for (size_t i = 0; bg_kernel_name(i); i++) {
             bg_filter *filter = open_pinned(&r, bg_kernel_name(i));
-            assert_answers(filter, &r);
+            if (filter)
+                assert_answers(filter, &r);
             bg_free(filter);
         }
     }
@@ -84,6 +87,8 @@ static void assert_pinned(const char *name) {
     bool found = false;
     for (row r; !found && read_row(answers, &r);) {
         bg_filter *filter = open_pinned(&r, NULL);
+        if (!filter)
+            continue;
         bg_info info = bg_describe(filter);
         found = strcmp(info.kind, name) == 0 || strcmp(info.keys, name) == 0;
         bg_free(filter);

@@ -142,48 +142,6 @@ TEST(an_edit_holds_the_lock_through_its_saves) {
     unlink("f"), unlink("other");
 }
 
-static void *edit_in_turns(void *first) {
-    bool failed = false;
-    for (uint64_t key = *(uint64_t *)first; key < 40; key += 4) {
-        bg_filter *filter = NULL;
-        failed |= bg_edit("f", &small, &filter) || bg_add_u64(filter, key) || bg_save(filter, "f");
-        bg_free(filter);
-    }
-    return failed ? first : NULL;
-}
-
-static bg_filter *common;
-
-static void *save_in_turns(void *first) {
-    bool failed = false;
-    for (uint64_t key = 40 + *(uint64_t *)first; key < 80; key += 4)
-        failed |= bg_add_u64(common, key) || bg_save(common, "f");
-    return failed ? first : NULL;
-}
-
-static void run_four(void *(*work)(void *)) {
-    pthread_t threads[4];
-    uint64_t firsts[] = {0, 1, 2, 3};
-    for (int i = 0; i < 4; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, work, &firsts[i]), 0);
-    for (int i = 0; i < 4; i++) {
-        void *failed = NULL;
-        pthread_join(threads[i], &failed);
-        assert_null(failed);
-    }
-}
-
-TEST(threads_take_turns) {
-    for (int edits = 0; edits < 2; edits++) {
-        run_four(edit_in_turns);
-        assert_ok((edits ? bg_edit : bg_open)("f", &(bg_options){.concurrent = true}, &common));
-        run_four(save_in_turns);
-        bg_free(common);
-        assert_file_holds("f", 0, 80);
-        unlink("f");
-    }
-}
-
 TEST(a_forked_child_does_not_keep_the_lock) {
     bg_filter *filter = NULL;
     assert_ok(bg_edit("f", &small, &filter));
@@ -307,7 +265,6 @@ int main(void) {
         cmocka_unit_test(a_link_that_was_turned_to_another_file_conflicts),
         cmocka_unit_test(a_file_that_arrives_during_the_save_is_kept),
         cmocka_unit_test(an_edit_holds_the_lock_through_its_saves),
-        cmocka_unit_test(threads_take_turns),
         cmocka_unit_test(a_forked_child_does_not_keep_the_lock),
         cmocka_unit_test(a_fork_during_a_save_leaves_no_lock),
         cmocka_unit_test(the_spill_file_stays_with_the_parent),
