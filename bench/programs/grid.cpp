@@ -1,11 +1,11 @@
 // Times a kind beside Boost.Bloom's layouts, on fresh keys in every round.
 //
-//     grid bloom|classic KEYS RATE integers|strings ROUNDS [BATCH...]
+//     grid bloom|split-block|classic KEYS RATE integers|strings ROUNDS [BATCH...]
 //
 // All the keys go in one call, which the output gives as a batch of 0. Then up to ten million go
-// again, into the full filter, in calls of each BATCH; 1 is the single-key calls. Prints a JSON
+// again, into the full filter, in calls of each BATCH; 1 is the inline calls. Prints a JSON
 // line for each contender and batch size, with median nanoseconds a key.
-#include <bloomgate.h>
+#include <bloomgate/inline.h>
 
 #include <boost/bloom.hpp>
 
@@ -92,10 +92,22 @@ template <class Call> void in_batches(size_t count, size_t batch, Call call) {
         call(start, std::min(step, count - start));
 }
 
-void add_one(bg_filter *f, uint64_t key) { bg_add_u64(f, key); }
-void add_one(bg_filter *f, bg_key key) { bg_add(f, key.data, key.size); }
-bool has_one(bg_filter *f, uint64_t key) { return bg_may_contain_u64(f, key); }
-bool has_one(bg_filter *f, bg_key key) { return bg_may_contain(f, key.data, key.size); }
+BG_INLINE void add_one(const bg_inline &f, uint64_t key) { bg_inline_add_u64(&f, key); }
+BG_INLINE void add_one(const bg_inline &f, bg_key key) { bg_inline_add(&f, key.data, key.size); }
+BG_INLINE bool has_one(const bg_inline &f, uint64_t key) {
+    return bg_inline_may_contain_u64(&f, key);
+}
+BG_INLINE bool has_one(const bg_inline &f, bg_key k) {
+    return bg_inline_may_contain(&f, k.data, k.size);
+}
+
+bg_inline inline_of(bg_filter *filter) {
+    bg_inline fast;
+    if (bg_inline_of(filter, &fast) != BG_OK)
+        throw std::runtime_error(bg_last_error()->message);
+    return fast;
+}
+
 void add_many(bg_filter *f, const uint64_t *keys, size_t n) { bg_add_many_u64(f, keys, n); }
 void add_many(bg_filter *f, const bg_key *keys, size_t n) { bg_add_many(f, keys, n); }
 void has_many(bg_filter *f, const uint64_t *keys, size_t n, bool *answers) {
@@ -119,14 +131,15 @@ template <class Key> contender<Key> ours(size_t capacity, double rate, unsigned 
             [owner] { bg_clear(owner.get()); },
             [=](const Key *keys, size_t count, size_t batch) {
                 if (batch == 1)
-                    std::for_each(keys, keys + count, [f](Key key) { add_one(f, key); });
+                    std::for_each(keys, keys + count,
+                                  [fast = inline_of(f)](Key key) { add_one(fast, key); });
                 else
                     in_batches(count, batch, [=](size_t i, size_t n) { add_many(f, keys + i, n); });
             },
             [=](const Key *keys, size_t count, size_t batch, bool *answers) {
                 if (batch == 1)
                     std::transform(keys, keys + count, answers,
-                                   [f](Key k) { return has_one(f, k); });
+                                   [fast = inline_of(f)](Key k) { return has_one(fast, k); });
                 else
                     in_batches(count, batch,
                                [=](size_t i, size_t n) { has_many(f, keys + i, n, answers + i); });
@@ -245,7 +258,7 @@ void race(size_t count, double rate, int rounds, const std::vector<size_t> &batc
 int main(int argc, char **argv) try {
     if (argc < 6)
         throw std::runtime_error(
-            "usage: grid bloom|classic KEYS RATE integers|strings ROUNDS [BATCH...]");
+            "usage: grid bloom|split-block|classic KEYS RATE integers|strings ROUNDS [BATCH...]");
     std::vector<size_t> batches{0};
     for (int i = 6; i < argc; i++)
         batches.push_back(std::stoull(argv[i]));

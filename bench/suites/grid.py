@@ -1,9 +1,9 @@
-"""`bloom` and `classic` beside Boost.Bloom's fastest layout in each cell."""
+"""Batches of `bloom`, `split-block` and `classic`, beside Boost.Bloom's fastest layout in each cell."""
 
-import itertools
 import json
 import statistics
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from bench import charts, harness
@@ -42,11 +42,16 @@ class Race:
         return f"{ours:.2f} / {boost:.2f} = **{boost / ours:.2f}**"
 
 
-def race(
-    program: Path, kind: str, keys: int, rate: float, form: str, *batches: int, kernel: str = ""
-) -> Race:
+@cache
+def program(avx2_only: bool) -> Path:
+    boost = peers.conda("libboost-headers>=1.90")
+    flags = [f"-isystem{boost}/include", *["-march=x86-64-v3"] * avx2_only]
+    return harness.program("grid.cpp", *flags).rename(harness.WORK / f"grid-{avx2_only:d}")
+
+
+def race(kind: str, keys: int, rate: float, form: str, *batches: int, avx2: bool = False) -> Race:
     rounds = 41 if keys < 1_000_000 else 3
-    command = ["env", f"BLOOMGATE_KERNEL={kernel}", program] if kernel else [program]
+    command = ["env", *["BLOOMGATE_KERNEL=avx2"] * avx2, program(avx2)]
     lines = harness.output(*command, kind, keys, rate, form, rounds, *batches).splitlines()
     return Race(keys, rate, form, [json.loads(line) for line in lines])
 
@@ -91,27 +96,10 @@ def small_batches(races: list[Race]) -> Table:
     return table
 
 
-def without_avx512(program: Path, large: int) -> list[Table]:
-    if "avx512" not in Path("/proc/cpuinfo").read_text():
-        return []
-    sizes = sorted({100_000, 10_000_000, large})
-    cells = [*itertools.product(sizes, RATES, ["integers"]), (100_000, 0.01, "strings")]
-    races = [race(program, "bloom", *cell, kernel="avx2") for cell in cells]
-    return [against_boost("One batch, with the `avx2` kernel", races, WHOLE)]
-
-
 def run(quick: bool) -> list[Table]:
-    boost = peers.conda("libboost-headers>=1.90")
-    program = harness.program("grid.cpp", f"-isystem{boost}/include")
     sizes = [100_000, 10_000_000] + ([] if quick else [200_000_000])
-    cells = itertools.product(["integers", "strings"], sizes, RATES)
-    races = [race(program, "bloom", n, rate, form, SINGLE, *SMALL) for form, n, rate in cells]
-
-    large = 10_000_000 if quick else 100_000_000
-    others = {
-        kind: [race(program, kind, keys, 0.01, "integers") for keys in counts]
-        for kind, counts in {"bloom": [large], "classic": [100_000, large]}.items()
-    }
+    cells = [(n, rate, form) for form in ("integers", "strings") for n in sizes for rate in RATES]
+    races = [race("bloom", *cell, *SMALL) for cell in cells]
     charts.speed_chart(
         harness.WORK / "speed.svg",
         {
@@ -120,12 +108,21 @@ def run(quick: bool) -> list[Table]:
         },
         [*STEPS.values()],
     )
+    has_avx512 = "avx512" in Path("/proc/cpuinfo").read_text()
+    others = {
+        "`bloom`, with AVX2 on both sides": [
+            race("bloom", *cell, avx2=True) for cell in cells if has_avx512
+        ],
+        "`split-block`": [
+            race("split-block", *cell, avx2=has_avx512) for cell in cells if cell[1] == RATES[0]
+        ],
+        "`classic` beside Boost's classic filter": [
+            race("classic", keys, RATES[0], "integers") for keys in sizes[:2]
+        ],
+    }
     return [
         against_boost("One batch, one thread", races, WHOLE),
-        against_boost(f"One batch of {harness.short(large)} keys", others["bloom"], WHOLE),
-        *without_avx512(program, large),
+        *(against_boost(title, some, WHOLE) for title, some in others.items() if some),
         both_cores([one for one in races if one.keys >= 10_000_000]),
         small_batches(races),
-        against_boost("One key a call, beside Boost's inlined call", races, SINGLE),
-        against_boost("`classic` beside Boost's classic filter", others["classic"], WHOLE),
     ]

@@ -12,8 +12,7 @@ static bg_options opening;
 
 /* Commands that save take this table from its second row: they must not bless a damaged file. */
 static const option opening_options[] = {
-    {"no-verify", 0, NULL,
-     "Skip the checksums, to start sooner on a huge filter; damage may then hide keys",
+    {"no-verify", 0, NULL, "Skip the checksums; damage may then hide keys",
      FLAG_OPTION(&opening.skip_verify)},
     {"format", 0, "FORMAT", "Read the filter as this format, where its file does not tell",
      bg_format_name, TEXT_OPTION(&opening.format)},

@@ -20,7 +20,8 @@ static bg_info plan_alike(const bg_info *found, bg_options options) {
 
 static bg_status check_sizes(const bg_filter *filter, const bg_info *found,
                              const bg_options *options) {
-    bool is_planned = bg_has_size(options) || options->error > 0 || options->confidence > 0;
+    bool is_planned = options->capacity || options->memory || options->bits || options->error > 0 ||
+                      options->confidence > 0;
     bg_info plan = is_planned ? plan_alike(found, *options) : (bg_info){0};
     bg_table_info first = bg_describe_table(filter, 0);
     bool same_size = plan.bytes == found->bytes || plan.bytes == first.bytes;
@@ -58,8 +59,6 @@ static bg_status check_sizes(const bg_filter *filter, const bg_info *found,
 bg_status bg_check_options_agree(const bg_filter *filter, const bg_options *options) {
     bg_info found = bg_describe(filter);
     found.fp_rate = filter->fp_rate; /* as it was asked for, even if the format cannot keep it */
-    if (options->fit)
-        return bg_fail(BG_INVALID, "fit is for a new filter: one that is read has its size");
     if (options->kind && strcmp(options->kind, found.kind) != 0)
         return bg_fail(BG_MISMATCH, "the filter's kind is %s, not %.32s", found.kind,
                        options->kind);

@@ -65,8 +65,9 @@ static void live_a_life(bg_options options) {
     with_retry(bg_finish(filter));
     with_retry(bg_copy(filter, &copy));
     bg_key file = exported(copy);
-    bg_free(reopen(file, &options));
-    with_retry(bg_view(file.data, file.size, &options, &view));
+    bg_options running = {.allocator = options.allocator, .concurrent = options.concurrent};
+    bg_free(reopen(file, &running));
+    with_retry(bg_view(file.data, file.size, &running, &view));
     if (bg_describe(view).abilities & BG_CAN_ADD && !options.fit)
         add_all(view, KEYS);
     assert_holds_range(view, 0, KEYS);
@@ -185,7 +186,7 @@ TEST(the_memory_limit_covers_creation_growth_and_loading) {
 
     bg_key file = exported(filter);
     bg_free(filter);
-    limited.memory_limit = 100;
+    limited = (bg_options){.memory_limit = 100};
     assert_fails(bg_load(file.data, file.size, &limited, &filter), BG_NO_MEMORY, "limit");
     free((void *)file.data);
 }

@@ -254,7 +254,6 @@ TEST(a_reader_takes_the_options_that_made_the_file_and_no_others) {
         bg_free(filter);
     }
     bg_filter *filter = make_filter(small);
-    assert_fails(load_with(filter, (bg_options){.fit = true}), BG_INVALID, "fit");
     bg_free(filter);
 }
 

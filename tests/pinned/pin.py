@@ -20,6 +20,8 @@ RECIPES = {
     "bloom-four-lanes": "-n 500 -p 30%",
     "bloom-slices": "-n 100 -p 1e-5 --seed 7",
     "bloom-wide": "-n 60 -p 1e-12 --seed 18446744073709551557",
+    "split-block": "--kind split-block -n 150 -p 1% --seed 7",
+    "split-block-wide": "--kind split-block -n 8 -p 1e-7",
     "classic": "--kind classic --bits 1001 --hashes 3",
     "partitioned": "--kind partitioned --bits 1001 --hashes 3",
     "scalable-grown": "--kind scalable -n 50 -p 25%",

@@ -10,6 +10,9 @@ MAGIC = bytes.fromhex("894247460d0a1a0a")
 GOLDEN = 0x9E3779B97F4A7C15
 MASK = 2**64 - 1
 STRETCH = 2**20
+SALTS = struct.unpack(
+    ">8I", bytes.fromhex("47b6137b44974d918824ad5ba2b7289d705495c72df1424b9efc49475c6bfb31")
+)
 WIDE, SUBDOMAINS = 4, 8
 
 Table = namedtuple("Table", "size cells cell_bits probes capacity total extra0 extra1 data")
@@ -36,7 +39,8 @@ class Hash:
         if len(key) != 8:
             first = xxh3_64_intdigest(key, seed)
             second = xxh3_128_intdigest(key, ~seed & MASK) >> 64 if wide else 0
-        self.low = mix(first + mix(second) + mix(seed + GOLDEN))
+        self.digest, self.salt = first + mix(second) & MASK, mix(seed + GOLDEN)
+        self.low = mix(self.digest + self.salt)
         self.high = self.low ^ second
 
     def draw(self, n):
@@ -62,6 +66,15 @@ def bloom(table, key):
         if not all(lanes[i] >> (bits >> 8 * i & 63) & 1 for i in range(start, start + width)):
             return False
     return True
+
+
+def split_block(table, key):
+    product = (key.digest ^ key.salt) * GOLDEN
+    value = (product >> 64 ^ product) * 0xBF58476D1CE4E5B9 & MASK
+    words = struct.unpack_from("<8I", table.data, 32 * reduce(value, table.cells))
+    return all(
+        word >> (value * salt % 2**32 >> 27) & 1 for word, salt in zip(words, SALTS, strict=True)
+    )
 
 
 def has_bits(table, bits):
@@ -139,6 +152,7 @@ def count_min(table, key):
 # For each kind: how to ask a table, and how the tables' answers combine.
 KINDS = {
     "bloom": (bloom, any),
+    "split-block": (split_block, any),
     "classic": (classic, any),
     "partitioned": (partitioned, any),
     "scalable": (bloom, any),
