@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 extern const command build_command, add_command, remove_command, check_command, count_command,
-    dedupe_command, merge_command, info_command, plan_command;
+    dedupe_command, index_command, find_command, merge_command, info_command, plan_command;
 static int run_completion(arguments operands);
 
 static const command completion_command = {
@@ -31,10 +31,10 @@ static const command completion_command = {
 };
 
 static const command *const commands[] = {
-    &build_command,      &add_command,   &remove_command,
-    &check_command,      &count_command, &dedupe_command,
-    &merge_command,      &info_command,  &plan_command,
-    &completion_command, NULL,
+    &build_command, &add_command,    &remove_command, &check_command,
+    &count_command, &dedupe_command, &index_command,  &find_command,
+    &merge_command, &info_command,   &plan_command,   &completion_command,
+    NULL,
 };
 
 static int run_completion(arguments operands) {
@@ -121,7 +121,7 @@ static int run_command(const command *chosen, int count, char **words) {
     return chosen->run(operands);
 }
 
-static const command *find_command(const char *name) {
+static const command *command_named(const char *name) {
     for (command_list each = commands; *each; each++)
         if (strcmp((*each)->name, name) == 0)
             return *each;
@@ -134,7 +134,7 @@ static int run(int count, char **words) {
     const char *first = words[0];
     bool help = !strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help");
     if (help && count > 1)
-        print_command_help(find_command(words[1]));
+        print_command_help(command_named(words[1]));
     else if (help)
         print_overview(commands);
     else if (!strcmp(first, "--version"))
@@ -142,7 +142,7 @@ static int run(int count, char **words) {
     else if (!strcmp(first, "--manual"))
         print_manual(commands);
     else
-        return run_command(find_command(first), count, words);
+        return run_command(command_named(first), count, words);
     return EXIT_SUCCESS;
 }
 

@@ -60,6 +60,21 @@ input_options inputs_from(arguments paths) {
     return options;
 }
 
+input_options input_of_file(input_options options, const char *const *path) {
+    static const char *const not_standard_input = "./-";
+    options.paths = (char *const *)(strcmp(*path, "-") == 0 ? &not_standard_input : path);
+    options.path_count = 1;
+    return options;
+}
+
+void forget_input_options(void) {
+    free((void *)chosen.columns.items);
+    free((void *)chosen.fields.items);
+    pattern_free((pattern *)chosen.pattern);
+    chosen = (input_options){0};
+    pattern_text = NULL;
+}
+
 unsigned library_threads(void) { return chosen.threads ? input_threads(&chosen) : BG_ALL_CORES; }
 
 bool reads_standard_input(const input_options *options) {
@@ -80,18 +95,19 @@ static bool tick(void *context, const input_progress *progress) {
     return !callers_tick || callers_tick(context, progress);
 }
 
-/* Such a command would read what it prints, until the disk is full; or its shell has just emptied
- * the input. */
+bool is_the_output(const input_options *options, size_t index) {
+    struct stat output, input;
+    return fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) &&
+           input_stat(options, index, &input) && input.st_dev == output.st_dev &&
+           input.st_ino == output.st_ino;
+}
+
+/* Such a command would read what it prints until the disk is full, or else its shell has just
+ * emptied the input. */
 static void refuse_output_as_input(const input_options *options) {
-    struct stat output;
-    if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode))
-        return;
-    for (size_t i = 0; i < input_path_count(options); i++) {
-        struct stat input;
-        if (input_stat(options, i, &input) && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+    for (size_t i = 0; i < input_path_count(options); i++)
+        if (is_the_output(options, i))
             die("input %zu is also the output; write to another file", i + 1);
-    }
 }
 
 void read_input(const input_options *options, input_handlers handlers) {

@@ -10,7 +10,14 @@ extern const option_group list_option_group;  /* --min-count, for commands that 
 /* The input that those options describe, for these INPUT arguments. */
 input_options inputs_from(arguments paths);
 
+/* The same options for one file, whatever its name. `path` must last. */
+input_options input_of_file(input_options options, const char *const *path);
+
+/* As if none of those options had been given. */
+void forget_input_options(void);
+
 bool reads_standard_input(const input_options *options);
+bool is_the_output(const input_options *options, size_t index);
 
 /* --threads, as the library takes it. */
 unsigned library_threads(void);

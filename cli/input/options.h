@@ -27,6 +27,7 @@ typedef struct input_options {
     char separator;         /* of cells: whichever the first rows show */
     const pattern *pattern; /* finds the keys in each line, cell or field */
     bool first_match_only;  /* so that a record has one key; `keep_empty` implies it */
+    bg_key needle;          /* a shortcut: lines that lack these bytes are passed over */
     bool skip_bad;          /* a record that gives no valid key is left out, and counted */
     const char *encoding;   /* UTF-8, or what a byte-order mark says */
     bool nul_separated;     /* records end in NUL */

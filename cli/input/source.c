@@ -243,6 +243,8 @@ static void find_entries(const source *self, chunk *into) {
             chunk_split_lines(into, options->keep_empty);
     }
     refuse_appended_utf16(self, into);
+    if (options->needle.size)
+        chunk_keep_lines_with(into, options->needle);
     if (options->fields.count)
         json_select_fields(into, options);
     if (options->line_parts > 1)

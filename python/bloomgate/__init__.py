@@ -19,6 +19,7 @@ from bloomgate.errors import (
 )
 from bloomgate.filter import Filter, plan
 from bloomgate.gate import Gate
+from bloomgate.index import Index, IndexState
 from bloomgate.records import Info, Key, Keys, Options, ReadOptions, Stats
 
 __version__ = VERSION
@@ -36,6 +37,8 @@ __all__ = [
     "FormatError",
     "FullError",
     "Gate",
+    "Index",
+    "IndexState",
     "Info",
     "Key",
     "Keys",

@@ -2,6 +2,7 @@
 #include "columns/spelling.h"
 #include "fields.h"
 #include "handle_type.h"
+#include "index.h"
 #include "key.h"
 #include "target_type.h"
 
@@ -68,6 +69,9 @@ static bool add_names(PyObject *module, const char *attribute, const char *(*nam
 
 static PyMethodDef functions[] = {PRIVATE("adopt_add", adopt_add, METH_O),
                                   PRIVATE("bool_list", bool_list, METH_O),
+                                  PRIVATE("index_describe", index_describe, METH_O),
+                                  PRIVATE("index_find", index_find, METH_VARARGS),
+                                  PRIVATE("index_open", index_open, METH_O),
                                   PRIVATE("is_bytes", is_bytes, METH_O),
                                   PRIVATE("key_bytes", key_bytes, METH_O),
                                   PRIVATE("plan", plan, METH_O),

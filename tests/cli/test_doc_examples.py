@@ -18,7 +18,7 @@ def sessions(page):
             yield pytest.param("".join(blocks), id=f"{page}: {section.splitlines()[0]}")
 
 
-PAGES = ["cli.md", "foreign.md", "input.md", "recipes.md"]
+PAGES = ["cli.md", "foreign.md", "index.md", "input.md", "recipes.md"]
 
 
 @pytest.mark.parametrize("session", [session for page in PAGES for session in sessions(page)])

@@ -26,6 +26,8 @@ endfunction()
 add_fuzzer(file)
 add_fuzzer(foreign)
 add_fuzzer(keys)
+add_fuzzer(index)
+target_include_directories(index_fuzzer PRIVATE ${root}/src)
 
 file(GLOB_RECURSE module CONFIGURE_DEPENDS ${root}/redis/*.c)
 list(FILTER module EXCLUDE REGEX "/api\\.c$")

@@ -104,3 +104,20 @@ void chunk_split_lines(chunk *self, bool keep_empty) {
         stretch += size;
     }
 }
+
+void chunk_keep_lines_with(chunk *self, bg_key needle) {
+    key_list *list = &self->found;
+    const char *end = slice_end(self->text), *next = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *start = list->records[i].data;
+        if ((!next || next < start) &&
+            !(next = memmem(start, (size_t)(end - start), needle.data, needle.size)))
+            break;
+        if (next < slice_end(list->records[i])) {
+            list->keys[kept] = list->keys[i];
+            list->records[kept++] = list->records[i];
+        }
+    }
+    list->count = kept;
+}

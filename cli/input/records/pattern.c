@@ -162,6 +162,8 @@ static bool add_matches(chunk *into, const matcher *self, bg_key text, bg_key re
 void pattern_select_matches(chunk *self, const input_options *options) {
     bool resumes = self->more;
     key_list texts = chunk_refine(self);
+    if (texts.count == 0)
+        return;
     matcher state = {
         .options = options,
         .first_only = options->first_match_only || options->keep_empty,

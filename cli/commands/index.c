@@ -1,0 +1,132 @@
+#include "common/input_settings.h"
+#include "common/key_input.h"
+#include "terminal/human.h"
+#include "terminal/progress.h"
+
+#include <bloomgate/index.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *output;
+static bool show_stats;
+static bg_index_recipe recipe;
+
+/* Shared by the threads that read files. */
+typedef struct indexer {
+    input_options input;
+    _Atomic uint64_t bytes, keys;
+    atomic_size_t files_with_skips;
+    input_report first_skips;
+} indexer;
+
+typedef struct file_reading {
+    indexer *shared;
+    const bg_index_job *job;
+    input_progress counted;
+} file_reading;
+
+static bool add_batch(void *context, input_batch *batch) {
+    const file_reading *self = context;
+    return bg_add_many(self->job->filter, batch->keys, batch->count) == BG_OK ||
+           reject_failed_key(batch);
+}
+
+static bool show_progress(void *context, const input_progress *progress) {
+    file_reading *self = context;
+    uint64_t bytes = self->shared->bytes += progress->bytes - self->counted.bytes;
+    uint64_t keys = self->shared->keys += progress->keys - self->counted.keys;
+    self->counted = *progress;
+    progress_update(bytes, self->job->total_bytes, keys);
+    return true;
+}
+
+static bg_status read_keys(void *context, const bg_index_job *job) {
+    indexer *shared = context;
+    input_options input = input_of_file(shared->input, &job->path);
+    input.list_for = job->filter;
+    input.threads = job->threads;
+    file_reading reading = {shared, job};
+    input_handlers handlers = {.ordered = add_batch, .tick = show_progress, .context = &reading};
+    input_report result;
+    if (input_read(&input, &handlers, &result) == INPUT_FAILED)
+        die("%s", result.error);
+    if (result.notice[0] && shared->files_with_skips++ == 0)
+        shared->first_skips = result;
+    return BG_OK;
+}
+
+static void report_outcome(const indexer *done, bg_index_state before) {
+    size_t others = done->files_with_skips - 1;
+    if (done->files_with_skips == 1)
+        report("%s", done->first_skips.notice);
+    else if (done->files_with_skips)
+        report("%s; also some in %s other file%s", done->first_skips.notice,
+               human_count((double)others).text, others == 1 ? "" : "s");
+    if (show_stats)
+        report("files read: %zu, kept: %zu, dropped: %zu", before.changed,
+               before.files - before.changed, before.gone);
+}
+
+static int run(arguments paths) {
+    if (!output)
+        die("index needs -o INDEX, the file to write");
+    indexer shared = {.input = inputs_from(paths)};
+    const char *conflict = input_find_conflict(&shared.input);
+    if (conflict)
+        die("%s", conflict);
+
+    text_list settings = record_input_settings();
+    recipe.settings = settings.items;
+    recipe.setting_count = settings.count;
+    recipe.key_parts = (uint32_t)input_key_parts(&shared.input);
+    bg_index_options options = {.paths = (const char *const *)paths.items,
+                                .path_count = paths.count,
+                                .recipe = recipe,
+                                .threads = library_threads(),
+                                .read_keys = read_keys,
+                                .context = &shared};
+    bg_index_state before;
+    bg_status status = bg_index_update(output, &options, &before);
+    if (status == BG_NOT_A_FILTER)
+        die("%s is not an index, so it was kept; remove it, or choose another name", output);
+    must(status, status == BG_TOO_NEW ? output : NULL);
+    report_outcome(&shared, before);
+    return EXIT_SUCCESS;
+}
+
+static const option_group options = {
+    "Options",
+    (const option[]){
+        {"output", 'o', "FILE", "Write the index to this file, or bring it up to date",
+         TEXT_OPTION(&output)},
+        {"fp-rate", 'p', "P",
+         "How often a file is named for a key that it lacks (default: 0.1%, or 1e-6 for domain and "
+         "url keys)",
+         RATE_OPTION(&recipe.fp_rate)},
+        {"keys", 0, "TYPE", "How a line becomes a key (default: bytes)", bg_key_type_name,
+         TEXT_OPTION(&recipe.keys)},
+        {"subdomains", 0, NULL, "domain keys: a plain name covers its subdomains too",
+         FLAG_OPTION(&recipe.subdomains)},
+        {"stats", 0, NULL, "Report how many files were read, kept and dropped",
+         FLAG_OPTION(&show_stats)},
+        {0},
+    },
+};
+
+const command index_command = {
+    .name = "index",
+    .usage = "-o INDEX [OPTION...] PATH...",
+    .summary = "Make a filter for each file, so that find can tell which hold a key",
+    .description =
+        "Makes a filter for each file at or below each PATH, and writes them all to INDEX, with "
+        "the options that took the keys. INDEX can move together with the files.\n"
+        "Run again with the same options, it reads only the files that are new or changed, and "
+        "drops those that are gone.",
+    .examples = "bloomgate index -o logs.bgi --match 'trace=(\\S+)' logs/\n"
+                "bloomgate index -o orders.bgi --column customer --keys text exports/",
+    .min_arguments = 1,
+    .max_arguments = ANY_NUMBER,
+    .groups = {&options, &input_option_group, &list_option_group},
+    .run = run,
+};

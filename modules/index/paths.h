@@ -1,0 +1,18 @@
+/* Arithmetic on paths. A folder here is absolute and real: it has no link, "." or "..". */
+#pragma once
+
+#include "os/files.h"
+
+/* Each returns false with errno set. */
+
+/* Makes `path` absolute. Its last name is left as it is, so it may be a link, or missing. */
+bool bg_absolute_path(const char *path, char absolute[BG_MAX_PATH]);
+
+/* The way from `folder` to an absolute path: "." if they are the same. */
+bool bg_relative_path(const char *folder, const char *absolute, char relative[BG_MAX_PATH]);
+
+/* Undoes bg_relative_path. */
+bool bg_resolve_path(const char *folder, const char *relative, char absolute[BG_MAX_PATH]);
+
+/* Cuts the last name off an absolute path. */
+void bg_cut_to_folder(char *absolute);

@@ -1,0 +1,38 @@
+"""The index in index/ was written once, and must give these answers in every release."""
+
+import shutil
+import struct
+from pathlib import Path
+
+import xxhash
+
+PINNED = Path(__file__).parent / "index"
+
+
+def test_it_gives_its_answers(bloomgate, tmp_path):
+    folder = shutil.copytree(PINNED, tmp_path / "copy")
+    for key, printed in {
+        "EU,ann": b"orders/a.csv:Ann,eu\n",
+        "us,7": b"orders/b.csv:us;7\n",
+    }.items():
+        done = bloomgate("find", "orders.bgi", "--confirm", "-e", key, cwd=folder)
+        assert (done.stdout, b"behind" in done.stderr) == (printed, False)
+    bloomgate("find", "orders.bgi", "-e", "us,ann", cwd=folder, status=1)
+
+
+def test_it_is_as_its_page_describes():
+    data = (PINNED / "orders.bgi").read_bytes()
+    *head, names_size, listing_sum, header_sum = struct.unpack_from("<8sII16sd5Q32x2Q", data)
+    assert head == [b"\x89BGI\r\n\x1a\n", 1, 0, b"text".ljust(16, b"\0"), 0.001, 2, 2, 1, 2]
+    end = 128 + 2 * 48 + names_size
+    assert header_sum == xxhash.xxh3_64_intdigest(data[:120])
+    assert listing_sum == xxhash.xxh3_64_intdigest(data[128:end])
+    *names, first, second, _ = data[end - names_size : end].decode().split("\0")
+    assert names == ["column=region", "column=user", "orders"]
+    for name, entry in zip([first, second], struct.iter_unpack("<6Q", data[128:224]), strict=True):
+        contents = (PINNED / name).read_bytes()
+        assert (entry[0], entry[4]) == (len(contents), xxhash.xxh3_64_intdigest(contents))
+        end += -end % 64
+        assert data.startswith(b"\x89BGF", end)
+        end += entry[5]
+    assert end == len(data)
