@@ -412,8 +412,9 @@ typedef struct bg_table_info {
     uint32_t hashes;
     uint64_t capacity;
     uint64_t total;
-    double fp_rate; /* this table's share of the filter's, or 0 */
-    uint64_t reserved[4];
+    double fp_rate;   /* this table's share of the filter's, or 0 */
+    const void *data; /* its bytes, until the filter changes; see also bg_verify */
+    uint64_t reserved[3];
 } bg_table_info;
 
 /* A figure that cannot be known is NaN: the keys in a table whose every cell is in use, or a rate
@@ -450,6 +451,9 @@ BG_API double bg_rate_at(const bg_filter *filter, double keys);
 BG_API BG_MUST_CHECK bg_status bg_plan(const bg_options *options, bg_info *plan);
 BG_API BG_MUST_CHECK bg_status bg_plan_rate_at(const bg_options *options, double keys,
                                                double *rate);
+
+/* `scalable`: how many keys the filter can grow to hold within options->memory_limit. */
+BG_API BG_MUST_CHECK bg_status bg_plan_growth(const bg_options *options, uint64_t *capacity);
 
 /* What a compact exact hash set would take: each key and a control byte, at 7/8 load. */
 BG_API double bg_exact_set_bytes(uint64_t keys, uint64_t key_size);
@@ -565,6 +569,12 @@ BG_API bg_status bg_raw_may_contain_batch(const bg_raw *layout, const void *byte
 
 /* For bg_inline_of in <bloomgate/inline.h>. */
 BG_API BG_MUST_CHECK bg_status bg_check_inline(bg_filter *filter);
+
+/* Lets many small filters share one handle. A `scalable` filter of one layer leaves its table, and
+ * works in place on the caller's `bytes`, which hold `total` keys that came as bytes. They start as
+ * bg_info.bytes zeros, or come from a filter with the same options. A filter that has grown is
+ * BG_INVALID here, so let a copy grow instead. */
+BG_API bg_status bg_attach_table(bg_filter *filter, void *bytes, uint64_t total);
 
 #ifdef __cplusplus
 }

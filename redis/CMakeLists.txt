@@ -7,6 +7,8 @@ add_library(bloomgate_redis MODULE ${sources})
 set_target_properties(bloomgate_redis PROPERTIES PREFIX "" OUTPUT_NAME bloomgate-redis SUFFIX .so)
 target_include_directories(bloomgate_redis PRIVATE .)
 target_include_directories(bloomgate_redis SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+# Replicas on every CPU must round a t-digest's sums alike.
+target_compile_options(bloomgate_redis PRIVATE -ffp-contract=off)
 target_link_libraries(bloomgate_redis PRIVATE bloomgate_static m)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # The server sees the entry point alone.

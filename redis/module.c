@@ -2,6 +2,7 @@
 #include "commands/commands.h"
 #include "host/config.h"
 #include "host/runtime.h"
+#include "persistence/tdigest_type.h"
 #include "persistence/types.h"
 #include "values/keyspace.h"
 
@@ -41,7 +42,7 @@ typedef struct command {
     X(BF,  reserve,    -4, GROWS,      .run = bf_reserve, FAST)                                    \
     X(BF,  add,         3, GROWS,      .run = bf_add, .check = need_filter_or_nothing)             \
     X(BF,  madd,       -3, GROWS,      .run = bf_madd, .check = need_filter_or_nothing)            \
-    X(BF,  insert,     -4, GROWS,      .run = bf_insert, .check = need_filter_or_nothing)          \
+    X(BF,  insert,     -2, GROWS,      .run = bf_insert, .check = need_filter_or_nothing)          \
     X(BF,  exists,      3, READS_FAST, .run = look_up_one, .check = need_no_other_filter)          \
     X(BF,  mexists,    -3, READS_FAST, .run = look_up_many, .check = need_no_other_filter)         \
     X(BF,  query,      -3, READS_FAST, .run = look_up_many, .check = need_filter)                  \
@@ -73,7 +74,22 @@ typedef struct command {
     X(CMS, merge,      -4, GROWS,      .run = cms_merge, .check = need_filter, .sources = COUNTED) \
     X(CMS, info,        2, READS,      .run = cms_info, .check = need_filter, FAST)                \
     X(CMS, scandump,    3, READS,      .run = scan_dump, .check = need_filter)                     \
-    X(CMS, loadchunk,   4, GROWS,      .run = load_chunk)
+    X(CMS, loadchunk,   4, GROWS,      .run = load_chunk)                                          \
+    X(TDIGEST, create,       -2, GROWS, .run = tdigest_create, FAST)                               \
+    X(TDIGEST, load,          3, GROWS, .run = tdigest_load)                                       \
+    X(TDIGEST, reset,         2, GROWS, .run = tdigest_reset, .check = need_tdigest, FAST)         \
+    X(TDIGEST, add,          -3, GROWS, .run = tdigest_add, .check = need_tdigest)                 \
+    X(TDIGEST, merge,        -4, GROWS, .run = tdigest_merge, .sources = COUNTED)                  \
+    X(TDIGEST, min,           2, READS, .run = tdigest_min, .check = need_tdigest, FAST)           \
+    X(TDIGEST, max,           2, READS, .run = tdigest_max, .check = need_tdigest, FAST)           \
+    X(TDIGEST, info,          2, READS, .run = tdigest_info, .check = need_tdigest, FAST)          \
+    X(TDIGEST, quantile,     -3, READS, .run = tdigest_quantile, .check = need_tdigest, FAST)      \
+    X(TDIGEST, cdf,          -3, READS, .run = tdigest_cdf, .check = need_tdigest, FAST)           \
+    X(TDIGEST, rank,         -3, READS, .run = tdigest_rank, .check = need_tdigest, FAST)          \
+    X(TDIGEST, revrank,      -3, READS, .run = tdigest_revrank, .check = need_tdigest, FAST)       \
+    X(TDIGEST, byrank,       -3, READS, .run = tdigest_byrank, .check = need_tdigest, FAST)        \
+    X(TDIGEST, byrevrank,    -3, READS, .run = tdigest_byrevrank, .check = need_tdigest, FAST)     \
+    X(TDIGEST, trimmed_mean,  4, READS, .run = tdigest_trimmed_mean, .check = need_tdigest)
 /* clang-format on */
 
 /* ---- Running a command ---- */
@@ -218,7 +234,7 @@ int RedisModule_OnLoad(redis_context *context, redis_string **argv, int argc) {
     redis.SetModuleOptions(context,
                            redis.is_valkey ? options | VALKEY_HANDLES_SLOT_MIGRATION : options);
     if (!register_config(context, (word_list){argv, (size_t)argc}) || !register_types(context) ||
-        !register_commands(context) || !watch_loading(context))
+        !register_tdigest_type(context) || !register_commands(context) || !watch_loading(context))
         return REDIS_ERROR;
     redis.Log(context, "notice", "bloomgate %s", bg_version());
     return REDIS_OK;

@@ -9,9 +9,16 @@
 #include <math.h>
 #include <stdio.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { SEED_BYTES = 32 };
+
 typedef struct settings {
     double rate, window_seconds;
     long long capacity, expansion;
+    long long must_reach; /* VALIDATESCALETO */
+    redis_string *seed;
     bool gave_expansion, non_scaling, no_create;
     clock_reading clock; /* when the primary added the items */
 } settings;
@@ -25,15 +32,39 @@ static settings default_settings(void) {
 
 /* ---- Creating ---- */
 
+/* Lasts until the next call. Printing a double takes longer than making a small filter. */
+static const char *text_of_rate(double rate) {
+    static double last;
+    static char text[32];
+    if (rate != last)
+        (void)snprintf(text, sizeof text, "%.17g", last = rate);
+    return text;
+}
+
 /* A replica's defaults may differ, so it is told every setting. */
 static void replicate_creation(const request *r, const settings *s) {
-    char rate[32], amount[32];
-    bool is_window = s->window_seconds > 0;
-    (void)snprintf(rate, sizeof rate, "%.17g", s->rate);
-    (void)snprintf(amount, sizeof amount, "%.17g",
-                   is_window ? s->window_seconds : (double)s->expansion);
-    redis.Replicate(r->context, "BF.RESERVE", "sclcc", r->name, rate, s->capacity,
-                    is_window ? "WINDOW" : "EXPANSION", amount);
+    const char *rate = text_of_rate(s->rate), *seed = s->seed ? "cs" : "";
+    char format[8], seconds[32];
+    stpcpy(stpcpy(format, s->window_seconds > 0 ? "sclcc" : "sclcl"), seed);
+    if (s->window_seconds > 0) {
+        (void)snprintf(seconds, sizeof seconds, "%.17g", s->window_seconds);
+        redis.Replicate(r->context, "BF.RESERVE", format, r->name, rate, s->capacity, "WINDOW",
+                        seconds, "SEED", s->seed);
+    } else {
+        redis.Replicate(r->context, "BF.RESERVE", format, r->name, rate, s->capacity, "EXPANSION",
+                        s->expansion, "SEED", s->seed);
+    }
+}
+
+static const char *check_scale(const settings *s) {
+    if (s->expansion == 0 || s->window_seconds > 0)
+        return s->window_seconds > 0
+                   ? "ERR cannot use WINDOW and VALIDATESCALETO options together"
+                   : "ERR cannot use NONSCALING and VALIDATESCALETO options together";
+    uint64_t most = max_scaled_capacity(s->capacity, fmin(s->rate, MAX_ERROR_RATE), s->expansion);
+    return most >= (uint64_t)s->must_reach
+               ? NULL
+               : "ERR provided VALIDATESCALETO causes bloom object to exceed memory limit";
 }
 
 static const char *create(request *r, settings s) {
@@ -42,6 +73,8 @@ static const char *create(request *r, settings s) {
     bg_options options = host_options();
     options.capacity = (uint64_t)s.capacity;
     options.fp_rate = fmin(s.rate, MAX_ERROR_RATE);
+    if (s.seed)
+        options.seed = XXH3_64bits(bytes_of(s.seed).data, SEED_BYTES);
     if (s.window_seconds > 0) {
         if (s.gave_expansion && s.expansion > 0)
             return "ERR a window cannot expand";
@@ -51,14 +84,16 @@ static const char *create(request *r, settings s) {
         options.kind = s.expansion > 0 ? "scalable" : "bloom";
         options.growth = (uint32_t)s.expansion;
     }
-    const char *error = create_filter(r, &options, (counters){0});
+    const char *error = s.must_reach ? check_scale(&s) : NULL;
+    if (!error)
+        error = create_filter(r, &options, (counters){0});
     if (!error)
         replicate_creation(r, &s);
     return error;
 }
 
 static const char *read_window(const redis_string *word, settings *s) {
-    bool is_number = word && redis.StringToDouble(word, &s->window_seconds) == REDIS_OK;
+    bool is_number = word && read_real(word, &s->window_seconds);
     return is_number && s->window_seconds > 0 ? NULL : "ERR bad window";
 }
 
@@ -72,6 +107,13 @@ static const char *read_shape_option(word_list *words, const number_rule *expans
         s->gave_expansion = true;
         return read_number(next_word(words), expansion, &s->expansion);
     }
+    if (accept_word(words, "SEED")) {
+        s->seed = next_word(words);
+        return s->seed && bytes_of(s->seed).size == SEED_BYTES ? NULL : "ERR invalid seed";
+    }
+    if (accept_word(words, "TIGHTENING"))
+        return "ERR TIGHTENING is not supported: layers always share out the error rate, so that "
+               "the whole filter keeps it";
     return accept_word(words, "WINDOW") ? read_window(next_word(words), s) : unknown;
 }
 
@@ -148,6 +190,9 @@ static const char *add(request *r, const settings *s, bool as_array) {
                     .reply_added = reply_flag,
                     .reply_refused = reply_refused};
     long long time = info.window_seconds > 0 ? time_of_add(r, s->clock) : RUNNING_CLOCK;
+    budget_for_command(r->context, 0);
+    if (info.total + r->words.count > info.capacity && !unshare_value(r->value))
+        return no_memory_error(r);
     if (as_array)
         redis.ReplyWithArray(r->context, (long)r->words.count);
     budget_for_command(r->context, info.bytes);
@@ -159,7 +204,26 @@ static const char *add(request *r, const settings *s, bool as_array) {
     return NULL;
 }
 
+/* The commonest case: one item, in a filter that need not grow for it. */
+static bool add_quickly(request *r) {
+    bg_key item = bytes_of(*r->words.words);
+    bool seen;
+    forbid_allocation();
+    if (bg_test_and_add(r->value->filter, item.data, item.size, &seen) != BG_OK)
+        return false;
+    if (!seen) {
+        r->value->counters.items++;
+        note_change(r, "add");
+        redis.ReplicateVerbatim(r->context);
+    }
+    reply_flag(r, !seen);
+    return true;
+}
+
 const char *bf_add(request *r) {
+    const char *error = r->value ? NULL : create(r, default_settings());
+    if (error || (r->value->is_scalable && add_quickly(r)))
+        return error;
     settings s = default_settings();
     return add(r, &s, false);
 }
@@ -172,6 +236,8 @@ const char *bf_madd(request *r) {
 static const char *read_insert_option(word_list *words, settings *s) {
     static const number_rule capacity = {1, MAX_CAPACITY, "Bad capacity", NULL};
     static const number_rule expansion = {0, MAX_EXPANSION, "Bad expansion", NULL};
+    static const number_rule scale = {1, LLONG_MAX, "ERR bad capacity",
+                                      "ERR (capacity should be larger than 0)"};
     static const number_rule time = {0, LLONG_MAX, "ERR bad time", NULL};
     static const number_rule lead = {LLONG_MIN, LLONG_MAX, "ERR bad time", NULL};
     if (accept_word(words, "NOCREATE")) {
@@ -182,6 +248,8 @@ static const char *read_insert_option(word_list *words, settings *s) {
         return read_number(next_word(words), &capacity, &s->capacity);
     if (accept_word(words, "ERROR"))
         return read_fraction(next_word(words), "Bad error rate", NULL, &s->rate);
+    if (accept_word(words, "VALIDATESCALETO"))
+        return read_number(next_word(words), &scale, &s->must_reach);
     if (accept_word(words, "AT"))
         return read_number(next_word(words), &time, &s->clock.time);
     if (accept_word(words, "LEAD"))
@@ -191,11 +259,12 @@ static const char *read_insert_option(word_list *words, settings *s) {
 
 const char *bf_insert(request *r) {
     settings s = default_settings();
-    while (r->words.count > 0 && !accept_word(&r->words, "ITEMS")) {
+    while (r->words.count > 0 && !is_word(*r->words.words, "ITEMS")) {
         const char *error = read_insert_option(&r->words, &s);
         if (error)
             return error;
     }
-    /* A primary sends no items when it has only a window's time to tell. */
-    return r->words.count > 0 || is_replay(r->context) ? add(r, &s, true) : WRONG_ARITY;
+    /* Without ITEMS it only creates. A primary sends an empty list to tell a window's time. */
+    bool lacks_items = next_word(&r->words) && r->words.count == 0;
+    return lacks_items && !is_replay(r->context) ? WRONG_ARITY : add(r, &s, true);
 }

@@ -4,14 +4,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { CAPACITY, SIZE, FILTERS, ITEMS, EXPANSION, WINDOW, FIELDS };
+/* Those from RATE on are valkey-bloom's. */
+enum { CAPACITY, SIZE, FILTERS, ITEMS, EXPANSION, WINDOW, RATE, TIGHTENING, MAX_SCALED, FIELDS };
 
 static const struct {
     const char *keyword, *name;
 } fields[FIELDS] = {
-    {"CAPACITY", "Capacity"},         {"SIZE", "Size"},
-    {"FILTERS", "Number of filters"}, {"ITEMS", "Number of items inserted"},
-    {"EXPANSION", "Expansion rate"},  {"WINDOW", "Window"},
+    {"CAPACITY", "Capacity"},
+    {"SIZE", "Size"},
+    {"FILTERS", "Number of filters"},
+    {"ITEMS", "Number of items inserted"},
+    {"EXPANSION", "Expansion rate"},
+    {"WINDOW", "Window"},
+    {"ERROR", "Error rate"},
+    {"TIGHTENING", "Tightening ratio"},
+    {"MAXSCALEDCAPACITY", "Max scaled capacity"},
 };
 
 /* What RedisBloom adds to the bit arrays in Size. */
@@ -19,28 +26,59 @@ enum { FILTER_OVERHEAD = 32, LAYER_OVERHEAD = 64 };
 
 const char *bf_card(request *r) { return reply_count(r, r->value ? r->value->counters.items : 0); }
 
-static void reply_field(const request *r, const bg_info *info, int field) {
-    const uint64_t counts[FIELDS] = {
-        [CAPACITY] = total_capacity(r->value->filter, info),
-        [SIZE] = info->bytes + FILTER_OVERHEAD + LAYER_OVERHEAD * info->tables,
-        [FILTERS] = info->tables,
-        [ITEMS] = r->value->counters.items,
-        [EXPANSION] = info->growth,
-    };
-    if (field == WINDOW && info->window_seconds > 0)
-        redis.ReplyWithDouble(r->context, info->window_seconds);
-    else if (field >= EXPANSION && counts[field] == 0)
-        redis.ReplyWithNull(r->context);
-    else
-        reply_count(r, counts[field]);
+/* 0 where the filter has none. */
+static double real_field(const value *v, const bg_info *info, int field) {
+    if (field == TIGHTENING) /* our own layers' rates fall by no fixed ratio */
+        return v->is_redisbloom && info->growth > 0 ? 0.5 : 0;
+    return field == WINDOW ? info->window_seconds : info->fp_rate;
 }
 
-static void reply_fields(const request *r, const bg_info *info, int first, int end) {
-    redis.ReplyWithMap(r->context, end - first);
-    for (int field = first; field < end; field++) {
-        redis.ReplyWithSimpleString(r->context, fields[field].name);
-        reply_field(r, info, field);
-    }
+static uint64_t whole_field(const value *v, const bg_info *info, int field) {
+    if (field == MAX_SCALED)
+        return v->is_scalable ? max_scaled_capacity(info->capacity, info->fp_rate, info->growth)
+                              : 0;
+    const uint64_t counts[] = {
+        [CAPACITY] = total_capacity(v->filter, info),
+        [SIZE] = info->bytes + FILTER_OVERHEAD + LAYER_OVERHEAD * info->tables,
+        [FILTERS] = info->tables,
+        [ITEMS] = v->counters.items,
+        [EXPANSION] = info->growth,
+    };
+    return counts[field];
+}
+
+static void reply_field(const request *r, const bg_info *info, int field) {
+    bool is_real = field >= WINDOW && field <= TIGHTENING;
+    double real = is_real ? real_field(r->value, info, field) : 0;
+    uint64_t whole = is_real ? 0 : whole_field(r->value, info, field);
+    if (real > 0)
+        redis.ReplyWithDouble(r->context, real);
+    else if (whole > 0 || field < EXPANSION)
+        reply_count(r, whole);
+    else
+        redis.ReplyWithNull(r->context);
+}
+
+static void reply_named_field(const request *r, const bg_info *info, int field) {
+    redis.ReplyWithSimpleString(r->context, fields[field].name);
+    reply_field(r, info, field);
+}
+
+/* Some of RedisBloom's clients refuse names that they do not know, so Redis lists only those. */
+static bool is_listed(const bg_info *info, int field) {
+    if (field <= WINDOW)
+        return field < WINDOW || info->window_seconds > 0;
+    return redis.is_valkey && (field == RATE || info->growth > 0);
+}
+
+static void reply_listed_fields(const request *r, const bg_info *info) {
+    long count = 0;
+    for (int field = 0; field < FIELDS; field++)
+        count += is_listed(info, field);
+    redis.ReplyWithMap(r->context, count);
+    for (int field = 0; field < FIELDS; field++)
+        if (is_listed(info, field))
+            reply_named_field(r, info, field);
 }
 
 const char *bf_info(request *r) {
@@ -48,7 +86,7 @@ const char *bf_info(request *r) {
         return WRONG_ARITY;
     bg_info info = bg_describe(r->value->filter);
     if (r->words.count == 0) {
-        reply_fields(r, &info, 0, info.window_seconds > 0 ? FIELDS : WINDOW);
+        reply_listed_fields(r, &info);
         return NULL;
     }
     int field = 0;
@@ -56,8 +94,11 @@ const char *bf_info(request *r) {
         field++;
     if (field == FIELDS)
         return "Invalid information value";
-    if (redis.GetContextFlags(r->context) & REDIS_USES_RESP3) {
-        reply_fields(r, &info, field, field + 1);
+    if (field >= RATE) { /* valkey-bloom gives the bare value */
+        reply_field(r, &info, field);
+    } else if (redis.GetContextFlags(r->context) & REDIS_USES_RESP3) {
+        redis.ReplyWithMap(r->context, 1);
+        reply_named_field(r, &info, field);
     } else {
         redis.ReplyWithArray(r->context, 1);
         reply_field(r, &info, field);

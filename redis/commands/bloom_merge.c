@@ -19,20 +19,20 @@ static const char *unite(const request *r, value *merged, const value *source) {
 
 static const char *unite_sources(request *r, value *merged) {
     while (r->words.count > 0) {
-        const value *source;
+        value *source;
         const char *error = find_source(r, next_word(&r->words), &source);
         if (!error)
             error = unite(r, merged, source);
         if (error)
             return error;
     }
-    bool overfull = !is_replay(r->context) && bg_measure(merged->filter).over_capacity;
+    bool overfull = !is_replay(r->context) && bg_check_capacity(merged->filter) != BG_OK;
     return overfull ? "ERR together the filters hold more than their capacity" : NULL;
 }
 
 /* It works on a copy, so that a source that does not fit leaves the destination as it was. */
 const char *bf_merge(request *r) {
-    const value *first = r->value;
+    value *first = r->value;
     const char *error = first ? NULL : find_source(r, next_word(&r->words), &first);
     if (error)
         return error;

@@ -16,7 +16,7 @@ _Static_assert(MAX_FILTER_BYTES < 1LL << OFFSET_BITS, "a cursor holds any offset
 
 static const struct errors {
     const char *dump_cursor, *load_cursor, *header, *position, *too_big, *damaged;
-} errors[FAMILIES] = {
+} errors[FILTER_FAMILIES] = {
     [BF] = {"Second argument must be numeric", "ERR Second argument must be numeric",
             "ERR received bad data", "ERR invalid offset - no link found",
             "ERR invalid chunk - Too big for current filter", "ERR received bad data"},
@@ -98,14 +98,14 @@ static const char *load_header(request *r, bg_key bytes) {
     return NULL;
 }
 
-/* RedisBloom's filters get its data type once they are whole. Storing a value frees the key's old
- * one, so the contents move out first. */
+/* Once whole, RedisBloom's filters get its data type, and small ones a shared handle. Storing a
+ * value frees the key's old one, so the contents move out first. */
 static void store_again(request *r) {
     value *moved = new_value(r->family, NULL);
     value empty = *moved;
     *moved = *r->value;
     *r->value = empty;
-    replace_value(r, moved);
+    replace_value(r, share_if_small(moved));
 }
 
 static const char *load_part(request *r, uint64_t end, bg_key bytes) {
@@ -120,7 +120,7 @@ static const char *load_part(request *r, uint64_t end, bg_key bytes) {
     const char *reason = continue_load(v, bytes);
     if (reason)
         return explain(r, reason, texts->damaged);
-    if (v->filter && v->is_redisbloom)
+    if (v->filter && (v->is_redisbloom || v->is_scalable))
         store_again(r);
     return NULL;
 }

@@ -15,8 +15,13 @@ handler bf_merge;
 handler cf_reserve, cf_add, cf_addnx, cf_insert, cf_insertnx;
 handler cf_count, cf_del, cf_compact, cf_info, cf_debug;
 
-/* sketch.c */
+/* count_min.c */
 handler cms_initbydim, cms_initbyprob, cms_incrby, cms_query, cms_merge, cms_info;
+
+/* tdigest.c */
+handler need_tdigest, tdigest_create, tdigest_load, tdigest_reset, tdigest_add, tdigest_merge;
+handler tdigest_min, tdigest_max, tdigest_info, tdigest_trimmed_mean, tdigest_quantile, tdigest_cdf;
+handler tdigest_rank, tdigest_revrank, tdigest_byrank, tdigest_byrevrank;
 
 /* chunks.c */
 handler scan_dump, load_chunk;

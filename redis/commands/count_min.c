@@ -116,7 +116,7 @@ const char *cms_info(request *r) {
 /* ---- Merging ---- */
 
 typedef struct terms {
-    const value *first;
+    value *first;
     const bg_filter **sources;
     int64_t *weights;
     size_t count;
@@ -140,7 +140,7 @@ static const char *read_weights(word_list words, const terms *t) {
 static const char *find_sources(request *r, terms *t) {
     bg_info wanted = bg_describe(r->value->filter);
     for (size_t i = 0; i < t->count; i++) {
-        const value *source;
+        value *source;
         const char *error = find_source(r, r->words.words[i], &source);
         if (error)
             return error;

@@ -22,7 +22,13 @@ static const char *look_up(request *r, bool as_array) {
     return NULL;
 }
 
-const char *look_up_one(request *r) { return look_up(r, false); }
+const char *look_up_one(request *r) {
+    if (!r->value || !r->value->is_scalable)
+        return look_up(r, false);
+    bg_key item = bytes_of(*r->words.words);
+    reply_flag(r, bg_may_contain(r->value->filter, item.data, item.size));
+    return NULL;
+}
 
 const char *look_up_many(request *r) { return look_up(r, true); }
 

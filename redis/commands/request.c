@@ -9,8 +9,7 @@
 
 const char WRONG_ARITY[] = "ERR wrong number of arguments";
 
-static const char WRONG_TYPE[] =
-    "WRONGTYPE Operation against a key holding the wrong kind of value";
+const char WRONG_TYPE[] = "WRONGTYPE Operation against a key holding the wrong kind of value";
 
 const char *format_error(const char *format, ...) {
     static char text[sizeof(bg_error) + 64];
@@ -41,7 +40,7 @@ const char *need_filter_or_nothing(request *r) {
 
 const char *need_no_other_filter(request *r) {
     bool holds_filter = r->value;
-    for (family_id f = BF; !holds_filter && f < FAMILIES; f++)
+    for (family_id f = BF; !holds_filter && f < FILTER_FAMILIES; f++)
         holds_filter = value_in(r->key, f);
     return holds_filter ? need_filter(r) : NULL;
 }
@@ -52,7 +51,7 @@ const char *need_nothing(request *r) {
     return r->value || r->family == CMS ? families[r->family].exists_error : WRONG_TYPE;
 }
 
-const char *find_source(request *r, redis_string *name, const value **source) {
+const char *find_source(request *r, redis_string *name, value **source) {
     redis_key *key = redis.OpenKey(r->context, name, REDIS_READ);
     *source = value_in(key, r->family);
     const char *error = check_filter(key, *source, r->family);
@@ -60,18 +59,29 @@ const char *find_source(request *r, redis_string *name, const value **source) {
     return error;
 }
 
+/* If this is NULL, `status` says why. */
+static value *make_value(const request *r, const bg_options *options, bg_status *status) {
+    bool is_plain_scalable = r->family == BF && options->growth > 0 && options->seed == 0;
+    shared_handle *handle = is_plain_scalable
+                                ? share_handle(options->capacity, options->fp_rate, options->growth)
+                                : NULL;
+    *status = BG_NO_MEMORY;
+    if (handle)
+        return new_small_value(handle);
+    bg_filter *filter;
+    *status = bg_create(options, &filter);
+    return filter ? new_value(r->family, filter) : NULL;
+}
+
 const char *create_filter(request *r, const bg_options *options, counters counts) {
     const char *error = need_nothing(r);
     if (error)
         return error;
     budget_for_command(r->context, 0);
-    bg_filter *filter;
-    bg_status status = bg_create(options, &filter);
-    if (status == BG_NO_MEMORY)
-        return no_memory_error(r);
-    if (status != BG_OK)
-        return library_error(r);
-    value *v = new_value(r->family, filter);
+    bg_status status;
+    value *v = make_value(r, options, &status);
+    if (!v)
+        return status == BG_NO_MEMORY ? no_memory_error(r) : library_error(r);
     v->counters = counts;
     replace_value(r, v);
     note_change(r, "reserve");
@@ -86,7 +96,8 @@ void replace_value(request *r, value *v) {
 }
 
 void note_change(request *r, const char *event) {
-    r->value->has_stamp = false;
+    if (r->value)
+        r->value->has_stamp = false;
     r->events[r->events[0] ? 1 : 0] = event;
 }
 

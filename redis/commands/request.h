@@ -23,6 +23,8 @@ typedef const char *handler(request *r);
 /* Stands for the server's own error. */
 extern const char WRONG_ARITY[];
 
+extern const char WRONG_TYPE[];
+
 /* An error that lasts until the next call. */
 const char *format_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -41,7 +43,7 @@ const char *need_nothing(request *r);
 const char *need_no_other_filter(request *r);
 
 /* Finds the filter in another key. */
-const char *find_source(request *r, redis_string *name, const value **source);
+const char *find_source(request *r, redis_string *name, value **source);
 
 /* Makes the filter and gives it to the key. `options` start from host_options(). */
 const char *create_filter(request *r, const bg_options *options, counters counts);

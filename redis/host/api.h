@@ -45,7 +45,7 @@ typedef struct redis_event {
     uint64_t id, version;
 } redis_event;
 
-/* Version 3 of the table. */
+enum { REDIS_METHODS_VERSION = 3 };
 typedef struct redis_type_methods {
     uint64_t version;
     void *(*rdb_load)(redis_io *io, int encoding);

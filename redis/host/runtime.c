@@ -9,7 +9,7 @@ enum { LARGE = 64 << 10 };
 
 /* Only the main thread allocates or tells the time. */
 static struct budget {
-    enum { WITHIN_LIMITS, IF_POSSIBLE, AT_ANY_COST } policy;
+    enum { WITHIN_LIMITS, IF_POSSIBLE, AT_ANY_COST, FORBIDDEN } policy;
     uint64_t held;
     uint64_t cache_share; /* 0 until it is needed */
 } budget;
@@ -26,6 +26,8 @@ void budget_for_command(redis_context *context, uint64_t held) {
     /* A replica that skipped an add would answer "absent" for ever, so it must stop instead. */
     budget = (struct budget){is_replay(context) ? AT_ANY_COST : WITHIN_LIMITS, held};
 }
+
+void forbid_allocation(void) { budget.policy = FORBIDDEN; }
 
 void budget_for_stored_value(origin from) {
     budget = (struct budget){from == FROM_CLIENT ? WITHIN_LIMITS : IF_POSSIBLE};
@@ -59,6 +61,8 @@ static bool fits_in_maxmemory(uint64_t total) {
 }
 
 void *allocate_in_budget(size_t size) {
+    if (budget.policy == FORBIDDEN)
+        return NULL;
     if (budget.policy == AT_ANY_COST)
         return redis.Calloc(1, size);
     bool is_limited = budget.policy == WITHIN_LIMITS;

@@ -17,6 +17,9 @@ void begin_command(long long lead);
 void budget_for_command(redis_context *context, uint64_t held);
 void budget_for_stored_value(origin from);
 
+/* Makes every allocation fail, which costs less than a budget. */
+void forbid_allocation(void);
+
 /* Zeroed memory, or NULL if it would pass the budget. Release it with redis.Free. */
 void *allocate_in_budget(size_t size);
 

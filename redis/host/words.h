@@ -22,6 +22,9 @@ const char *read_number(const redis_string *word, const number_rule *rule, long 
 const char *read_fraction(const redis_string *word, const char *unreadable,
                           const char *out_of_range, double *fraction);
 
+/* False unless the word is a number as the server reads them. That excludes NaN. */
+bool read_real(const redis_string *word, double *number);
+
 /* The arguments that are still to be read. */
 typedef struct word_list {
     redis_string **words;

@@ -57,7 +57,7 @@ static bg_status adopt_dump(const value *v, bg_filter **filter) {
 }
 
 static const char *check_use(const bg_filter *filter, family_id wanted) {
-    static const char *const advice[FAMILIES] = {
+    static const char *const advice[FILTER_FAMILIES] = {
         [BF] = "this kind of filter loads with BF.LOADCHUNK",
         [CF] = "this kind of filter loads with CF.LOADCHUNK",
         [CMS] = "this kind of filter loads with CMS.LOADCHUNK",
@@ -92,7 +92,7 @@ static const char *finish_load(value *v) {
         bg_free(filter);
         return reason;
     }
-    v->filter = filter;
+    set_filter(v, filter);
     v->counters = find_counters(v);
     return NULL;
 }

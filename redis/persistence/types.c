@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { OUR_ENCODING = 0, METHODS_VERSION = 3, PAGE_BYTES = 4096 };
+enum { OUR_ENCODING = 0, PAGE_BYTES = 4096 };
 
 /* ---- The RDB: the header, the body's size, and its chunks ---- */
 
@@ -19,7 +19,8 @@ static void save_chunk(void *io, uint64_t end, bg_key bytes) {
 }
 
 static void save(redis_io *io, void *saved) {
-    const value *v = saved;
+    value *v = saved;
+    attach_value(v);
     dump_header(v, read_clock(v), save_chunk, io);
     redis.SaveUnsigned(io, dump_size(v));
     dump_body(v, save_chunk, io);
@@ -73,7 +74,7 @@ static void *load(redis_io *io, int encoding, family_id family, bool is_redisblo
         if (from == FROM_CLIENT)
             replicate_clock_after_restore(io);
     }
-    return v;
+    return share_if_small(v);
 }
 
 /* The server does not tell a loader which type it is loading. */
@@ -101,6 +102,7 @@ static void emit_chunk(void *context, uint64_t end, bg_key bytes) {
 
 static void rewrite(redis_io *io, redis_string *name, void *v) {
     aof_writer r = {io, name, ((value *)v)->family};
+    attach_value(v);
     dump_header(v, read_clock(v), emit_chunk, &r);
     dump_body(v, emit_chunk, &r);
 }
@@ -111,6 +113,7 @@ static void digest_chunk(void *digest, uint64_t end, bg_key bytes) {
 }
 
 static void digest(redis_digest *sum, void *v) {
+    attach_value(v);
     dump_header(v, (clock_reading){0}, digest_chunk, sum);
     dump_body(v, digest_chunk, sum);
     redis.DigestEndSequence(sum);
@@ -129,15 +132,16 @@ static size_t effort_to_free(redis_string *name, const void *v) {
 static void *copy(redis_string *from, redis_string *to, const void *v) {
     (void)from;
     budget_for_stored_value(origin_of_stored_value(to));
-    return copy_value(v);
+    value *made = copy_value((value *)v);
+    return made ? share_if_small(made) : NULL;
 }
 
 bool register_types(redis_context *context) {
-    void *(*const ours[FAMILIES])(redis_io *, int) = {load_bf, load_cf, load_cms};
-    void *(*const theirs[FAMILIES])(redis_io *, int) = {load_their_bf, load_their_cf,
-                                                        load_their_cms};
+    void *(*const ours[FILTER_FAMILIES])(redis_io *, int) = {load_bf, load_cf, load_cms};
+    void *(*const theirs[FILTER_FAMILIES])(redis_io *, int) = {load_their_bf, load_their_cf,
+                                                               load_their_cms};
     redis_type_methods methods = {
-        .version = METHODS_VERSION,
+        .version = REDIS_METHODS_VERSION,
         .aof_rewrite = rewrite,
         .mem_usage = measure,
         .digest = digest,
@@ -145,7 +149,7 @@ bool register_types(redis_context *context) {
         .free_effort = effort_to_free,
         .copy = copy,
     };
-    for (family_id f = BF; f < FAMILIES; f++) {
+    for (family_id f = BF; f < FILTER_FAMILIES; f++) {
         struct family_types *t = &types[f];
         methods.rdb_load = ours[f];
         methods.rdb_save = save;

@@ -1,5 +1,6 @@
 #include "values/value.h"
 
+#include "host/config.h"
 #include "host/runtime.h"
 
 #include <math.h>
@@ -15,12 +16,75 @@ const struct family families[FAMILIES] = {
     [CMS] = {"CMS", "cms", "bloomgtCM", "CMSk-TYPE", "redisbloom-cms", 0,
              "CMS:", "CMS: key does not exist", "CMS: key already exists",
              "CMS: Insufficient memory to create the key"},
+    [TDIGEST] = {"TDIGEST", "tdigest", NULL, "TDIS-TYPE", NULL, 0,
+                 "ERR T-Digest:", "ERR T-Digest: key does not exist",
+                 "ERR T-Digest: key already exists", "ERR T-Digest: allocation failed"},
 };
 
 value *new_value(family_id family, bg_filter *filter) {
     value *v = redis.Alloc(sizeof *v);
-    *v = (value){.family = family, .filter = filter};
+    *v = (value){.family = family};
+    if (filter)
+        set_filter(v, filter);
     return v;
+}
+
+void set_filter(value *v, bg_filter *filter) {
+    bg_info info = bg_describe(filter);
+    v->filter = filter;
+    v->is_scalable = strcmp(info.kind, "scalable") == 0 && strcmp(info.keys, "bytes") == 0;
+}
+
+value *new_small_value(shared_handle *handle) {
+    value *v = allocate_in_budget(sizeof *v + handle->table_bytes);
+    if (!v) {
+        handle->users--;
+        return NULL;
+    }
+    *v = (value){.family = BF, .filter = handle->filter, .shared = handle, .is_scalable = true};
+    attach_value(v);
+    return v;
+}
+
+bool unshare_value(value *v) {
+    if (!v->shared)
+        return true;
+    attach_value(v);
+    bg_filter *own;
+    if (bg_copy(v->filter, &own) != BG_OK)
+        return false;
+    v->shared->users--;
+    v->shared = NULL;
+    v->filter = own;
+    return true;
+}
+
+static bool have_same_file(const bg_filter *a, const bg_filter *b) {
+    size_t size = bg_file_size(a);
+    char *files = redis.Alloc(2 * size);
+    bool same = size == bg_file_size(b) && bg_export(a, 0, files, size) == BG_OK &&
+                bg_export(b, 0, files + size, size) == BG_OK &&
+                memcmp(files, files + size, size) == 0;
+    redis.Free(files);
+    return same;
+}
+
+value *share_if_small(value *v) {
+    if (!v->is_scalable || v->shared)
+        return v;
+    bg_info info = bg_describe(v->filter);
+    bool may_share = info.tables == 1 && info.seed == 0 && info.total == v->counters.items;
+    shared_handle *handle =
+        may_share ? share_handle(info.capacity, info.fp_rate, info.growth) : NULL;
+    value *small = handle ? new_small_value(handle) : NULL;
+    if (small && handle->table_bytes == info.bytes) {
+        memcpy(small->table, bg_describe_table(v->filter, 0).data, info.bytes);
+        small->counters = v->counters;
+        attach_value(small);
+    }
+    bool is_equal = small && have_same_file(v->filter, small->filter);
+    free_value(is_equal ? v : small);
+    return is_equal ? small : v;
 }
 
 value *new_partial_value(family_id family, bg_key header, uint64_t body_size) {
@@ -39,7 +103,10 @@ value *new_partial_value(family_id family, bg_key header, uint64_t body_size) {
 void free_value(value *v) {
     if (!v)
         return;
-    bg_free(v->filter);
+    if (v->shared)
+        v->shared->users--;
+    else
+        bg_free(v->filter);
     redis.Free(v->dump);
     redis.Free(v);
 }
@@ -54,7 +121,8 @@ static value *copy_partial(const value *v) {
     return copy;
 }
 
-value *copy_value(const value *v) {
+value *copy_value(value *v) {
+    attach_value(v);
     if (!v->filter)
         return copy_partial(v);
     bg_filter *filter;
@@ -69,10 +137,9 @@ value *copy_value(const value *v) {
 
 uint64_t value_bytes(const value *v) {
     uint64_t loaded = v->dump ? sizeof *v->dump + v->dump->header_size + v->dump->body_size : 0;
-    return sizeof *v + loaded +
-           (v->filter
-                ? 512 + bg_describe(v->filter).bytes - (v->dump ? bg_describe(v->filter).bytes : 0)
-                : 0);
+    if (v->shared)
+        return sizeof *v + v->shared->table_bytes;
+    return sizeof *v + loaded + (v->filter ? bg_memory_usage(v->filter) : 0);
 }
 
 uint64_t total_capacity(const bg_filter *filter, const bg_info *info) {
@@ -82,6 +149,16 @@ uint64_t total_capacity(const bg_filter *filter, const bg_info *info) {
     for (size_t i = 0; i < info->tables; i++)
         capacity += bg_describe_table(filter, i).capacity;
     return capacity;
+}
+
+uint64_t max_scaled_capacity(uint64_t capacity, double rate, uint32_t growth) {
+    bg_options options = {.kind = "scalable",
+                          .capacity = capacity,
+                          .fp_rate = rate,
+                          .growth = growth,
+                          .memory_limit = (uint64_t)config.max_filter_bytes};
+    uint64_t most;
+    return bg_plan_growth(&options, &most) == BG_OK ? most : 0;
 }
 
 uint64_t count_items(const bg_filter *filter) {

@@ -69,6 +69,20 @@ bg_status bg_plan_rate_at(const bg_options *options, double keys, double *rate) 
     return status;
 }
 
+bg_status bg_plan_growth(const bg_options *options, uint64_t *capacity) {
+    bg_filter *plan = NULL;
+    bg_status status = make_plan(options, &plan);
+    if (status == BG_OK && !plan->kind->grows_by_layers)
+        status = bg_fail(BG_UNSUPPORTED, "a %s filter has no plan of growth; scalable has",
+                         plan->kind->name);
+    if (status == BG_OK) {
+        uint64_t limit = plan->runtime.memory_limit;
+        *capacity = plan->kind->capacity_within(plan, limit ? limit : BG_MAX_BYTES);
+    }
+    bg_free(plan);
+    return status;
+}
+
 static bg_status start_collecting(bg_filter *filter, const bg_options *options) {
     if (options->memory && options->fp_rate != 0)
         return bg_fail(BG_INVALID, "a %s filter is sized by its keys: give memory or a rate",

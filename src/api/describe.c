@@ -64,6 +64,7 @@ static bg_table_info describe_table(const bg_filter *filter, size_t index) {
         .hashes = (uint32_t)shape->probes,
         .capacity = shape->capacity,
         .total = shape->total,
+        .data = filter->tables[index].data,
         .fp_rate = filter->kind->table_rate ? filter->kind->table_rate(filter, index) : 0,
     };
 }

@@ -208,6 +208,18 @@ bg_status bg_clear(bg_filter *filter) {
     return BG_OK;
 }
 
+bg_status bg_attach_table(bg_filter *filter, void *bytes, uint64_t total) {
+    if (!filter->kind->grows_by_layers || filter->table_count != 1 || !filter->tables->allocation ||
+        filter->runtime.concurrent)
+        return bg_fail(BG_INVALID, "only a new `scalable` filter of one layer, not concurrent, "
+                                   "can work on other bytes");
+    filter->tables->data = bytes;
+    filter->tables->shape.total = total;
+    filter->holds = total > 0 ? BG_BYTE_KEYS : 0;
+    bg_choose_single_calls(filter);
+    return BG_OK;
+}
+
 void bg_free(bg_filter *filter) {
     if (!filter)
         return;

@@ -51,8 +51,9 @@ struct bg_kind {
     bool loaded_only;   /* it has no `plan`: only another system makes it */
     bool plain_blocks; /* it is just the table that `blocks` gives, so keys may go straight there */
     bool lock_free;    /* threads may add at once; other kinds get a lock for `concurrent` */
-    bool keeps_repeats; /* each occurrence counts against the capacity */
-    bool knows_load;    /* `measure` is exact about the capacity */
+    bool grows_by_layers; /* it has `capacity_within`, and a table is just its bytes and total */
+    bool keeps_repeats;   /* each occurrence counts against the capacity */
+    bool knows_load;      /* `measure` is exact about the capacity */
 
     /* Plans the tables for filter->capacity and bg_key_rate(filter), allocating no data. More keys
      * or a lower rate never take fewer bytes. A kind sized by options of its own sets
@@ -65,6 +66,9 @@ struct bg_kind {
 
     /* The accuracy model: the rate per probed key once `keys` keys are held. Works on a plan. */
     double (*rate_at)(const bg_filter *filter, double keys);
+
+    /* The keys that a plan can grow to hold in this many bytes. It never errs high. */
+    uint64_t (*capacity_within)(const bg_filter *plan, uint64_t bytes);
 
     /* The rate that it gives is per probed key too. */
     bg_stats (*measure)(const bg_filter *filter);

@@ -84,6 +84,26 @@ static double rate_at(const bg_filter *filter, double keys) {
     return rate;
 }
 
+/* Equal layers come in thousands, so they are taken in runs, each at the size of its last. */
+static uint64_t capacity_within(const bg_filter *plan, uint64_t bytes) {
+    uint64_t keys = 0, capacity = plan->capacity;
+    for (size_t index = 0, run; index < BG_MAX_TABLES; index += run) {
+        run = plan->extra[GROWTH] > 1 ? 1 : bg_min(1 + index / 2, BG_MAX_TABLES - index);
+        bg_shape last;
+        if (plan_layer(plan, index + run - 1, capacity, &last) != BG_OK)
+            break;
+        /* A host may also count the alignment, and each list of tables as it doubles. */
+        uint64_t size = last.size + BG_LINE_BYTES + 4 * sizeof(bg_table),
+                 layers = bg_min(run, bytes / size);
+        keys += layers * capacity;
+        if (layers < run)
+            break;
+        bytes -= layers * size;
+        capacity = next_capacity(plan, capacity);
+    }
+    return keys;
+}
+
 static bg_stats measure(const bg_filter *filter) {
     bg_stats stats = bg_measure_layers(filter, filter->tables, filter->table_count);
     stats.over_capacity = false;
@@ -278,6 +298,8 @@ const bg_kind bg_scalable_kind = {
     .plan = plan,
     .is_valid = is_valid,
     .rate_at = rate_at,
+    .grows_by_layers = true,
+    .capacity_within = capacity_within,
     .measure = measure,
     .describe = describe,
     .table_rate = layer_rate,

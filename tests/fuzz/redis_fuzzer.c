@@ -9,7 +9,7 @@
 #include "host/config.h"
 #include "host/runtime.h"
 #include "persistence/header.h"
-#include "values/value.h"
+#include "values/keyspace.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -101,9 +101,9 @@ static void check_and_delete(uint8_t name) {
     long long limit = config.max_filter_bytes;
     config.max_filter_bytes = 16 * limit;
     require_lasting(&(redis_string){{&name, 1}});
-    const value *held = key->value;
+    value *held = key->value;
     budget_for_command(NULL, 0);
-    if (held->filter)
+    if (key->type != tdigest_type && held->filter && unshare_value(held))
         exercise(held->filter);
     config.max_filter_bytes = limit;
     delete_key(key);
@@ -122,6 +122,8 @@ static const char *const uses[] = {
     "BF.MADD a 1 2 3;BF.MEXISTS a 1 4;BF.MERGE b a a;BF.INFO a;BF.DEBUG a;BF.SCANDUMP a 1",
     "CF.INSERT a ITEMS 1 1 1 2;CF.DEL a 1;CF.COUNT a 1;CF.INFO a;CF.DEBUG a;CF.SCANDUMP a 0",
     "CMS.INCRBY a 1 5;CMS.MERGE a 2 a a WEIGHTS 3 -1;CMS.QUERY a 1;CMS.INFO a;CMS.SCANDUMP a 9",
+    ("TDIGEST.ADD a 1 2.5 -3e9;TDIGEST.MERGE b 2 a a COMPRESSION 1;TDIGEST.QUANTILE a 0.3;"
+     "TDIGEST.CDF b 2;TDIGEST.REVRANK a 1;TDIGEST.BYRANK a 1;TDIGEST.TRIMMED_MEAN b 0 0.5"),
 };
 
 static blob seed;
@@ -150,7 +152,7 @@ static void finish_seed(size_t family) {
 static void add_seeds_for_key(size_t family) {
     run_script(view_of(seed));
     redis_key *key = key_named(text_key("a"));
-    if (!key->type || !((value *)key->value)->filter) {
+    if (!key->type || (key->type != tdigest_type && !((value *)key->value)->filter)) {
         seed.size = 0;
         delete_key(key);
         return;
@@ -183,7 +185,7 @@ static void add_native(const char *format, bg_key file) {
     (void)format;
     char header[32];
     snprintf(header, sizeof header, "bgf:%zu", file.size);
-    for (size_t family = 0; family < FAMILIES; family++) {
+    for (size_t family = 0; family < FILTER_FAMILIES; family++) {
         write_chunk(family, 1, text_key(header));
         write_chunk(family, 1 + file.size, file);
         add_seeds_for_key(family);
@@ -197,7 +199,7 @@ static void add_redisbloom(const char *format, bg_key file) {
         return;
     size_t body = bg_describe(filter).bytes, header = file.size - body;
     bg_free(filter);
-    for (size_t family = 0; family < FAMILIES; family++) {
+    for (size_t family = 0; family < FILTER_FAMILIES; family++) {
         write_chunk(family, 1, (bg_key){file.data, header});
         write_chunk(family, 1 + body, (bg_key){(const char *)file.data + header, body});
         add_seeds_for_key(family);
@@ -205,13 +207,13 @@ static void add_redisbloom(const char *format, bg_key file) {
 }
 
 void make_seeds(void) {
-    static const char *const creations[][3] = {
+    static const char *const creations[][FAMILIES] = {
         {"BF.RESERVE a 0.01 2 EXPANSION 2;", "CF.RESERVE a 4 BUCKETSIZE 2 MAXITERATIONS 9;",
-         "CMS.INITBYDIM a 10 2;"},
+         "CMS.INITBYDIM a 10 2;", "TDIGEST.CREATE a;"},
         {"BF.ADD a 1;BF.EXISTS a 1;BF.CARD a;", "CF.ADD a 1;CF.INSERTNX a ITEMS 1;CF.COMPACT a;",
-         "CMS.INITBYDIM a 1 1;"},
+         "CMS.INITBYDIM a 1 1;", "TDIGEST.CREATE a COMPRESSION 1;TDIGEST.ADD a 1 2 3 4 5 6 7 8 9;"},
         {"BF.INSERT a CAPACITY 9 ERROR 0.1 WINDOW 2 AT 7 ITEMS 1;", "CF.ADDNX a 1;",
-         "CMS.INITBYPROB a 0.2 0.1;"},
+         "CMS.INITBYPROB a 0.2 0.1;", "TDIGEST.CREATE a;TDIGEST.RESET a;TDIGEST.ADD a 7;"},
     };
     start_server();
     for (size_t i = 0; i < LENGTH(creations); i++) {

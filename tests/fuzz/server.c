@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-enum { MAX_COMMANDS = 64, MAX_POOLED = 16, FILTER_LIMIT = 1 << 16, NOW = 5000 };
+enum { MAX_COMMANDS = 96, MAX_POOLED = 16, FILTER_LIMIT = 1 << 16, NOW = 5000 };
 
 struct redis_command {
     char name[32];
@@ -100,15 +100,17 @@ static int has_failed(redis_io *io) { return io->failed; }
 
 static void emit(redis_io *io, const char *name, const char *format, ...) {
     (void)io;
-    require(strcmp(format, "slb") == 0);
+    require(strcmp(format, "slb") == 0 || strcmp(format, "sb") == 0);
     va_list arguments;
     va_start(arguments, format);
     redis_io command = {0};
     char cursor[32];
     add_word(&command, text_key(name));
     add_word(&command, view_of(va_arg(arguments, redis_string *)->bytes));
-    snprintf(cursor, sizeof cursor, "%lld", va_arg(arguments, long long));
-    add_word(&command, text_key(cursor));
+    if (format[1] == 'l') {
+        snprintf(cursor, sizeof cursor, "%lld", va_arg(arguments, long long));
+        add_word(&command, text_key(cursor));
+    }
     const char *chunk = va_arg(arguments, const char *);
     add_word(&command, (bg_key){chunk, va_arg(arguments, size_t)});
     va_end(arguments);

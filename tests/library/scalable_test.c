@@ -164,6 +164,44 @@ TEST(a_union_that_would_lose_the_rate_is_refused) {
     bg_free(filter);
 }
 
+TEST(small_filters_share_a_handle) {
+    bg_filter *shared = scalable(100, 0.01, 2),
+              *own[2] = {scalable(100, 0.01, 2), scalable(100, 0.01, 2)};
+    uint8_t tables[2][512] = {0};
+    uint64_t totals[2] = {0};
+    assert_true(bg_describe(shared).bytes <= sizeof tables[0]);
+    for (unsigned key = 0; key < 150; key++) {
+        assert_ok(bg_attach_table(shared, tables[key % 2], totals[key % 2]));
+        assert_same_file(shared, own[key % 2]);
+        assert_ok(bg_add(shared, &key, sizeof key));
+        assert_ok(bg_add(own[key % 2], &key, sizeof key));
+        totals[key % 2] = bg_describe(shared).total;
+    }
+    assert_memory_equal(tables[0], bg_describe_table(own[0], 0).data, bg_describe(own[0]).bytes);
+    add_range(shared, 0, 200);
+    assert_fails(bg_attach_table(shared, tables[0], 0), BG_INVALID, "one layer");
+    bg_free(shared);
+    bg_free(own[0]);
+    bg_free(own[1]);
+}
+
+TEST(it_reaches_the_capacity_that_its_growth_is_planned_for) {
+    for (uint32_t growth = 1; growth <= 3; growth++) {
+        bg_options options = {
+            .kind = "scalable", .capacity = 500, .growth = growth, .memory_limit = 200000};
+        uint64_t planned = 0, key = 0;
+        assert_ok(bg_plan_growth(&options, &planned));
+        bg_filter *filter = make_filter(options);
+        while (bg_add_u64(filter, key++) == BG_OK)
+            ;
+        assert_in_range(bg_describe(filter).total, planned,
+                        growth == 1 ? planned * 3 / 2 : planned);
+        bg_free(filter);
+    }
+    assert_fails(bg_plan_growth(&(bg_options){.capacity = 9}, &(uint64_t){0}), BG_UNSUPPORTED,
+                 "scalable");
+}
+
 RUN_TESTS(cmocka_unit_test(is_made_when_no_size_is_given),
           cmocka_unit_test(rate_holds_just_before_every_growth_step),
           cmocka_unit_test(rate_holds_over_a_thousand_equal_layers),
@@ -173,4 +211,6 @@ RUN_TESTS(cmocka_unit_test(is_made_when_no_size_is_given),
           cmocka_unit_test(failed_growth_loses_nothing_and_names_the_key),
           cmocka_unit_test(growth_is_at_most_32768),
           cmocka_unit_test(a_union_counts_shared_keys_once_and_grows_in_time),
-          cmocka_unit_test(a_union_that_would_lose_the_rate_is_refused))
+          cmocka_unit_test(a_union_that_would_lose_the_rate_is_refused),
+          cmocka_unit_test(small_filters_share_a_handle),
+          cmocka_unit_test(it_reaches_the_capacity_that_its_growth_is_planned_for))

@@ -1,5 +1,7 @@
 """Steps that several of the Redis tests take."""
 
+import struct
+
 from tools.redis_servers import HOST, wait_until
 
 WRONG_TYPE = "WRONGTYPE Operation against a key holding the wrong kind of value"
@@ -14,7 +16,8 @@ def items(count, prefix="item"):
 def in_batches(server, command, key, words):
     replies = []
     for start in range(0, len(words), 10_000):
-        replies += server(*command.format(key).split(), *words[start : start + 10_000])
+        reply = server(*command.format(key).split(), *words[start : start + 10_000])
+        replies += reply if isinstance(reply, list) else [reply]
     return replies
 
 
@@ -76,3 +79,16 @@ def sealed(payload):
     for byte in payload:
         crc = CRC_TABLE[(crc ^ byte) & 0xFF] ^ crc >> 8
     return bytes(payload) + crc.to_bytes(8, "little")
+
+
+def rdb_fields(*fields):
+    """A module's integers, floats and strings as the RDB holds them, with their end mark."""
+
+    def encode(field):
+        if isinstance(field, float):
+            return struct.pack("<Bd", 4, field)
+        if isinstance(field, int):
+            return struct.pack(">BBQ", 2, 0x81, field)
+        return struct.pack(">BBI", 5, 0x80, len(field)) + field
+
+    return b"".join(map(encode, fields)) + b"\0"

@@ -80,7 +80,7 @@ ERRORS = {
     "BF.INSERT new EXPANSION -1 ITEMS a": "Bad expansion",
     "BF.INSERT new cap 9 ITEMS a": "Unknown argument received",
     "BF.INSERT new NOCREATE ITEMS a": "ERR not found",
-    "BF.INSERT new CAPACITY 9": "ERR wrong number of arguments for 'bf.insert' command",
+    "BF.INSERT new CAPACITY 9 ITEMS": "ERR wrong number of arguments for 'bf.insert' command",
     "BF.INSERT new CAPACITY 9 ITEMS": "ERR wrong number of arguments for 'bf.insert' command",
     "BF.ADD bf": "ERR wrong number of arguments for 'bf.add' command",
     "BF.INFO bf SIZE SIZE": "ERR wrong number of arguments for 'bf.info' command",

@@ -36,6 +36,9 @@ def writes(server):
     yield "BF.MADD", "fixed", *items(100)
     yield "BF.INSERT", "left", "CAPACITY", 500, "ERROR", 1 / 300, "ITEMS", *items(100)
     yield "BF.INSERT", "right", "CAPACITY", 500, "ERROR", 1 / 300, "ITEMS", *items(100, "right")
+    yield "BF.INSERT", "seeded", "SEED", "s" * 32
+    yield "BF.ADD", "seeded", "a"
+    yield "BF.INSERT", "seeded-window", "SEED", "s" * 32, "WINDOW", 3600
     yield "BF.MERGE", "merged", "left", "right"
     yield "BF.INSERT", "window", "WINDOW", 3600, "ITEMS", "new", "new"
     yield "BF.ADD", "window", "new"
@@ -54,6 +57,13 @@ def writes(server):
     yield "CMS.INITBYDIM", "stuck", 9, 2
     yield "CMS.INCRBY", "stuck", "a", 2**40, "b", 1
     yield "CMS.MERGE", "sum", 2, "sketch", "sketch", "WEIGHTS", 3, -1
+    yield "TDIGEST.CREATE", "digest", "COMPRESSION", 20
+    yield "TDIGEST.ADD", "digest", *(i * i % 997 / 7 for i in range(1000))
+    yield "TDIGEST.ADD", "digest", 0.1, -5
+    yield "TDIGEST.QUANTILE", "digest", 0.5
+    yield "TDIGEST.MERGE", "digests", 2, "digest", "digest"
+    yield "COPY", "digests", "emptied"
+    yield "TDIGEST.RESET", "emptied"
     for family, key in (("BF", "auto"), ("CF", "cuckoo"), ("CMS", "sum")):
         for chunk in scan_dump(server, family, key):
             yield f"{family}.LOADCHUNK", f"loaded-{key}", *chunk

@@ -1,8 +1,10 @@
 """What RedisBloom lacks: merging, windows, copies, events and files."""
 
+import random
 import time
 
 import pytest
+from bloomgate import Filter
 from redis_steps import items, load_chunks, pairs, scan_dump, split
 
 from tools.redis_servers import Error
@@ -90,6 +92,10 @@ def test_changes_and_only_changes_are_announced(start):
         "CMS.INITBYDIM s 9 2",
         "CMS.INCRBY s x 1",
         "CMS.MERGE s 1 s",
+        "TDIGEST.CREATE d",
+        "TDIGEST.ADD d 1",
+        "TDIGEST.MERGE d 1 d",
+        "TDIGEST.RESET d",
     ):
         server(*command.split())
     load_chunks(server, "BF", "l", scan_dump(server, "BF", "b"))
@@ -103,6 +109,10 @@ def test_changes_and_only_changes_are_announced(start):
         "cms.reserve",
         "cms.incrby",
         "cms.merge",
+        "tdigest.reserve",
+        "tdigest.add",
+        "tdigest.merge",
+        "tdigest.reset",
         "bloom.loadchunk",
         "bloom.load",
     ]
@@ -180,3 +190,40 @@ def test_a_file_for_other_commands_is_refused_by_name(server, bloomgate, tmp_pat
     data = (tmp_path / "f").read_bytes()
     server("BF.LOADCHUNK", "k", 1, f"bgf:{len(data)}")
     assert "CF.LOADCHUNK" in server("BF.LOADCHUNK", "k", len(data) + 1, data)
+
+
+def test_a_small_key_takes_400_bytes_however_it_came(start):
+    server, keys = start(aof_use_rdb_preamble="no"), [f"key:{i}" for i in range(8000)]
+    script = "for i = 0, 7999 do redis.call(unpack(ARGV), 'key:' .. i, i) end"
+    server("EVAL", script, 0, "EXISTS")
+
+    def bytes_a_key():
+        return (int(server.info("memory")["used_memory"]) - before) / len(keys)
+
+    before = int(server.info("memory")["used_memory"])
+    server("EVAL", script, 0, "BF.ADD")
+    sizes = [bytes_a_key()]
+    server("DEBUG", "RELOAD")
+    sizes.append(bytes_a_key())
+    assert max(sizes) <= 400 or "libasan" in server.environment.get("LD_PRELOAD", "")
+    server("COPY", keys[1], "copy")
+    load_chunks(server, "BF", "loaded", scan_dump(server, "BF", keys[1]))
+    for key in (keys[1], "copy", "loaded"):
+        assert server("MEMORY", "USAGE", key) <= 400
+        assert server("BF.MEXISTS", key, 0, 1) == [0, 1]
+
+
+def test_small_keys_of_many_sizes_hold_what_a_local_filter_holds(server):
+    generator = random.Random(3)
+    local = {size: Filter(size, 0.01, kind="scalable") for size in range(10, 60)}
+    for size in local:
+        server("BF.RESERVE", size, 0.01, size)
+    for step in range(1500):
+        size = generator.choice(list(local))
+        words = items(generator.choice([1, 1, 3]), step)
+        local[size].update(words)
+        server("BF.ADD" if len(words) == 1 else "BF.MADD", size, *words)
+        if step % 500 == 99:
+            server("DEBUG", "RELOAD")
+    for size, expected in local.items():
+        assert scan_dump(server, "BF", size)[1][1] == expected.to_bytes()

@@ -118,6 +118,7 @@ TOO_BIG = {
     "BF.LOADCHUNK k 1 bgf:99999999999": "ERR Insufficient memory to create filter",
     "CF.RESERVE k 1073741824": "ERR Insufficient memory to create filter",
     "CMS.INITBYDIM k 100000000000 9": "CMS: Insufficient memory to create the key",
+    "TDIGEST.CREATE k COMPRESSION 200000": "ERR T-Digest: allocation failed",
 }
 
 
@@ -155,13 +156,16 @@ def test_a_full_cache_evicts_to_make_room(start):
 
 @pytest.mark.parametrize(
     ("reserve", "add"),
-    [("BF.RESERVE k 1e-9 250000", "BF.MADD k"), ("CF.RESERVE k 550000", "CF.INSERT k ITEMS")],
+    [
+        ("BF.RESERVE k 1e-9 250000", "BF.MADD k"),
+        ("CF.RESERVE k 40000 EXPANSION 32", "CF.INSERT k ITEMS"),
+    ],
 )
 def test_a_filter_in_a_cache_never_grows_until_it_evicts_itself(start, reserve, add):
     server = start(maxmemory="4mb", maxmemory_policy="allkeys-lru")
     server("SET", "other", "kept")
     assert server(*reserve.split()) == "OK"
-    capacity = int(reserve.split()[-1])
+    capacity = max(int(word) for word in reserve.split() if word.isdigit())
     for first in range(0, capacity + 1000, 1000):
         replies = server(*add.split(), *range(first, first + 1000))
     assert replies[-1] in ("ERR problem inserting into filter", -1)
@@ -283,6 +287,8 @@ def test_every_key_is_declared(server):
         assert server("COMMAND", "INFO", name)[0][3] == 1, name
     merge = ["CMS.MERGE", "d", 2, "a", "b", "WEIGHTS", 1, 2]
     assert server("COMMAND", "GETKEYS", *merge) == [b"d", b"a", b"b"]
+    merge = ["TDIGEST.MERGE", "d", 2, "a", "b", "COMPRESSION", 9]
+    assert server("COMMAND", "GETKEYS", *merge) == [b"d", b"a", b"b"]
     assert server("COMMAND", "GETKEYS", "BF.MERGE", "d", "a", "b") == [b"d", b"a", b"b"]
 
 
@@ -306,6 +312,7 @@ def test_commands_are_in_their_categories(server, flavour):
     categories = {
         "bf.add": {"@bloom", "@write", "@slow"},
         "cf.info": {"@cuckoo", "@read", "@fast"},
+        "tdigest.cdf": {"@tdigest", "@read", "@fast"},
         "cms.query": {"@cms", "@read", "@slow"},
     }
     assert {name: set(server("COMMAND", "INFO", name)[0][6]) for name in categories} == categories

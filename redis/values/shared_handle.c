@@ -1,0 +1,37 @@
+#include "values/shared_handle.h"
+
+#include "host/runtime.h"
+
+enum { HANDLES = 32, MAX_SHARED_CAPACITY = 2048 };
+
+static shared_handle handles[HANDLES];
+
+static bool remake(shared_handle *h, uint64_t capacity, double rate, uint32_t growth) {
+    bg_options options = host_options();
+    options.kind = "scalable";
+    options.capacity = h->capacity = capacity;
+    options.fp_rate = h->rate = rate;
+    options.growth = h->growth = growth;
+    bg_free(h->filter);
+    if (bg_create(&options, &h->filter) == BG_OK)
+        h->table_bytes = bg_describe(h->filter).bytes;
+    return h->filter;
+}
+
+static shared_handle *find_handle(uint64_t capacity, double rate, uint32_t growth) {
+    shared_handle *unused = NULL;
+    for (shared_handle *h = handles; h < handles + HANDLES; h++) {
+        if (h->filter && h->capacity == capacity && h->rate == rate && h->growth == growth)
+            return h;
+        if (!unused && h->users == 0)
+            unused = h;
+    }
+    return unused && remake(unused, capacity, rate, growth) ? unused : NULL;
+}
+
+shared_handle *share_handle(uint64_t capacity, double rate, uint32_t growth) {
+    shared_handle *h = capacity <= MAX_SHARED_CAPACITY ? find_handle(capacity, rate, growth) : NULL;
+    if (h)
+        h->users++;
+    return h;
+}
