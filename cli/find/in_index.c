@@ -64,6 +64,18 @@ static bool print_batch(void *context, input_batch *batch) {
     return true;
 }
 
+/* For a key that stands in its line just as it is. A small file is then searched sooner than more
+ * threads and their buffers are ready. */
+static void search_for_bytes(input_options *input, bg_key key) {
+    enum { SMALL_FILE = 4 << 20, SMALL_CHUNK = 64 << 10 };
+    input->needle = key;
+    struct stat file;
+    if (input_stat(input, 0, &file) && file.st_size < SMALL_FILE) {
+        input->threads = 1;
+        input->text_in_flight = SMALL_CHUNK;
+    }
+}
+
 /* Reads the files as the index did. */
 static bool print_records(const char *path, const bg_index *index, key_array keys, key_array files,
                           char after_path) {
@@ -82,7 +94,7 @@ static bool print_records(const char *path, const bg_index *index, key_array key
         input_options input = input_of_file(inputs_from((arguments){0}), &search.path);
         input.list_for = search.key_filter;
         if (keys.count == 1 && !input_key_parts(&input) && strcmp(recipe->keys, "bytes") == 0)
-            input.needle = keys.items[0]; /* it stands in its line just as it is */
+            search_for_bytes(&input, keys.items[0]);
         input_report result;
         if (!is_the_output(&input, 0) && input_read(&input, &handlers, &result) == INPUT_FAILED)
             die("%s", result.error);

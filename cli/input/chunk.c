@@ -15,8 +15,8 @@ static buffer emptied(buffer bytes) {
 void chunk_reset(chunk *self) {
     self->found.count = 0;
     *self = (chunk){.batch.worker = self->batch.worker,
-                    .await_turn = self->await_turn,
-                    .deliver_piece = self->deliver_piece,
+                    .await_earlier_chunks = self->await_turn,
+                    .deliver = self->deliver,
                     .text = {"", 0},
                     .found = self->found,
                     .spare = self->spare,
@@ -125,15 +125,20 @@ bool chunk_add_value(chunk *self, const bg_key *parts, size_t count, bool blank,
     return chunk_add(self, key, record);
 }
 
-key_list chunk_refine(chunk *self) {
-    if (!self->more) {
-        key_list before = self->found;
-        self->found = self->spare;
-        self->spare = before;
-    }
+bool chunk_deliver_piece(chunk *self) {
+    self->more = true;
+    bool wanted = self->deliver(self);
     self->more = self->batch.record_continues = false;
     self->found.count = 0;
-    return self->spare;
+    return wanted;
+}
+
+key_list chunk_refine(chunk *self) {
+    key_list before = self->found;
+    self->found = self->spare;
+    self->found.count = 0;
+    self->spare = before;
+    return before;
 }
 
 static bool is_all_space(bg_key text) {

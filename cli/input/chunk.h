@@ -36,17 +36,13 @@ typedef struct chunk {
     bool skip_bad;
     key_list found, spare;
 
-    /* One line can hold millions of keys, so they come in pieces. A stage that finds the chunk full
-     * sets `more`, notes where it stands in `spare`, and is called again after the delivery. */
-    bool more;
+    /* One line can hold millions of keys, so a stage that finds the chunk full delivers a piece. */
     size_t piece_size; /* in keys */
-    size_t next_entry, next_offset;
-    bool entry_is_unicode; /* for --match, which need not scan the entry again */
+    bool more;         /* while a piece other than the last is delivered */
 
-    /* The worker's. The first returns once all earlier chunks are done. The second delivers a piece
-     * for a stage that cannot return in mid-line, and is false if no more keys are wanted. */
-    void (*await_turn)(struct chunk *self);
-    bool (*deliver_piece)(struct chunk *self);
+    /* The worker supplies these. `deliver` is false if no more keys are wanted. */
+    void (*await_earlier_chunks)(struct chunk *self);
+    bool (*deliver)(struct chunk *self);
 
     buffer storage, scratch;
     buffer values, spelled; /* keys that are not slices of the text */
@@ -91,8 +87,10 @@ static inline bool chunk_is_full(const chunk *self) {
     return self->found.count >= self->piece_size;
 }
 
-/* Hands over the keys found so far, and starts `found` afresh for a stage that refines them. After
- * `more`, it hands over the same keys again. */
+/* Delivers the keys found so far, and empties `found`. False if no more are wanted. */
+bool chunk_deliver_piece(chunk *self);
+
+/* Hands over the keys found so far, and starts `found` afresh for a stage that refines them. */
 key_list chunk_refine(chunk *self);
 
 /* Treats keys that are all space as empty: unless `keep_empty` it drops them, and reports those

@@ -125,10 +125,10 @@ static void run_ordered(reader *self, chunk *next, bool accepted) {
     tick(self, false);
 }
 
-static void await_turn(chunk *taken) { start_delivery((worker *)taken); }
+static void await_earlier_chunks(chunk *taken) { start_delivery((worker *)taken); }
 
 /* Takes the keys that were found through both handlers. Returns whether more are to come. */
-static bool deliver_piece(chunk *taken) {
+static bool deliver(chunk *taken) {
     worker *self = (worker *)taken;
     reader *shared = self->reader;
     bool accepted = run_parallel(taken, shared->handlers);
@@ -143,10 +143,9 @@ static bool deliver_piece(chunk *taken) {
 
 static void process_chunk(worker *self) {
     self->has_tallied = false;
-    do {
-        if (self->chunk.source)
-            source_find_keys(self->chunk.source, &self->chunk);
-    } while (deliver_piece(&self->chunk));
+    if (self->chunk.source)
+        source_find_keys(self->chunk.source, &self->chunk);
+    deliver(&self->chunk);
     end_delivery(self);
 }
 
@@ -215,7 +214,7 @@ static void run_workers(reader *self) {
         sem_init(&self->may_deliver[i], 0, i == 0);
         self->workers[i].reader = self;
         self->workers[i].chunk =
-            (chunk){.batch.worker = i, .await_turn = await_turn, .deliver_piece = deliver_piece};
+            (chunk){.batch.worker = i, .await_earlier_chunks = await_turn, .deliver = deliver};
     }
     work_on_all(self);
     for (unsigned i = 0; i < self->threads; i++) {

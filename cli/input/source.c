@@ -261,8 +261,7 @@ void source_find_keys(source *self, chunk *into) {
             split_into_parts(into, parts, options->separator);
         return;
     }
-    if (!into->more)
-        find_entries(self, into);
+    find_entries(self, into);
     if (options->pattern) {
         pattern_select_matches(into, options);
         return;

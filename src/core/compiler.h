@@ -93,7 +93,8 @@ typedef struct bg_cpuid_result {
     uint32_t eax, ebx, ecx, edx;
 } bg_cpuid_result;
 
-/* Takes microseconds in a virtual machine, so callers keep the answer. */
+/* Takes microseconds in a virtual machine, so callers keep the answer. Unless it is volatile, GCC
+ * runs it before their test for a kept answer. */
 static inline bg_cpuid_result bg_cpuid(uint32_t leaf) {
 #ifdef _MSC_VER
     int r[4];
@@ -101,7 +102,9 @@ static inline bg_cpuid_result bg_cpuid(uint32_t leaf) {
     return (bg_cpuid_result){r[0], r[1], r[2], r[3]};
 #else
     bg_cpuid_result r;
-    __asm__("cpuid" : "=a"(r.eax), "=b"(r.ebx), "=c"(r.ecx), "=d"(r.edx) : "a"(leaf), "c"(0));
+    __asm__ volatile("cpuid"
+                     : "=a"(r.eax), "=b"(r.ebx), "=c"(r.ecx), "=d"(r.edx)
+                     : "a"(leaf), "c"(0));
     return r;
 #endif
 }

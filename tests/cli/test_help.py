@@ -4,9 +4,22 @@ import shutil
 import subprocess
 
 import pytest
-from command_support import KINDS, refusal
+from bloomgate import KINDS
+from command_support import refusal
 
-COMMANDS = ["build", "add", "remove", "check", "count", "dedupe", "merge", "info", "plan"]
+COMMANDS = [
+    "build",
+    "add",
+    "remove",
+    "check",
+    "count",
+    "dedupe",
+    "index",
+    "find",
+    "merge",
+    "info",
+    "plan",
+]
 
 
 def options_of(bloomgate, command):

@@ -13,7 +13,7 @@ typedef struct entry {
 
 static bg_zone *await_zone(void *context) {
     entry *line = context;
-    line->chunk->await_turn(line->chunk);
+    line->chunk->await_earlier_chunks(line->chunk);
     return &line->list->so_far.zone;
 }
 
@@ -22,12 +22,9 @@ static bool add_key(chunk *self, bg_key key, const entry *line) {
     bool is_slice = (uintptr_t)key.data - (uintptr_t)line->text.data < line->text.size;
     buffer *spelled = &self->spelled;
     if (chunk_is_full(self) || (!is_slice && spelled->size + key.size > SPELLED_BYTES)) {
-        self->more = true;
-        bool wanted = self->deliver_piece(self);
-        self->more = false;
-        self->found.count = spelled->size = 0;
-        if (!wanted)
+        if (!chunk_deliver_piece(self))
             return false;
+        spelled->size = 0;
     }
     if (!is_slice) {
         if (!buffer_reserve(spelled, SPELLED_BYTES - spelled->size))

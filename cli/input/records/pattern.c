@@ -80,14 +80,10 @@ static void give_up(int signal) {
     _Exit(2);
 }
 
-static bool start_timer(timer_t *timer, size_t bytes) {
+static bool create_timer(timer_t *timer) {
     sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGVTALRM};
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) != 0)
-        return false;
-    struct itimerspec limit = {.it_value.tv_sec = FREE_SECONDS + (time_t)(bytes / BYTES_A_SECOND)};
-    timer_settime(*timer, 0, &limit, NULL);
-    return true;
+    return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) == 0;
 }
 
 /* ---- Matching ---- */
@@ -100,6 +96,8 @@ typedef struct matcher {
     const size_t *groups; /* the start and end of each, in `data` */
     pcre2_match_context *context;
     pcre2_jit_stack *stack;
+    bool has_timer;
+    timer_t timer;
 } matcher;
 
 static int run(const matcher *self, const program *chosen, bg_key text, size_t offset) {
@@ -120,15 +118,25 @@ static bg_key key_of(const matcher *self, bg_key text, size_t groups) {
     return slice_between(start + bounds[0], start + bounds[bounds[1] > bounds[0]]);
 }
 
-/* False if the chunk has failed or is full. */
+/* The time that the command takes over the piece is not the pattern's. */
+static bool deliver_piece(chunk *full, const matcher *self, bool record_continues) {
+    struct itimerspec left = {0};
+    if (self->has_timer)
+        timer_settime(self->timer, 0, &(struct itimerspec){0}, &left);
+    full->batch.record_continues = record_continues;
+    bool wanted = chunk_deliver_piece(full);
+    if (self->has_timer)
+        timer_settime(self->timer, 0, &left, NULL);
+    return wanted;
+}
+
+/* False if the chunk has failed, or no more keys are wanted. */
 static bool add_matches(chunk *into, const matcher *self, bg_key text, bg_key record) {
     const input_options *options = self->options;
-    bool found = into->next_offset > 0, has_bad = false;
-    if (!found)
-        into->entry_is_unicode = !self->all_ascii && !slice_is_ascii(text) && slice_is_utf8(text);
-    const program *chosen =
-        into->entry_is_unicode ? &options->pattern->characters : &options->pattern->others;
-    for (size_t offset = into->next_offset; offset < text.size;) {
+    bool found = false, has_bad = false;
+    bool is_unicode = !self->all_ascii && !slice_is_ascii(text) && slice_is_utf8(text);
+    const program *chosen = is_unicode ? &options->pattern->characters : &options->pattern->others;
+    for (size_t offset = 0; offset < text.size;) {
         int groups = run(self, chosen, text, offset);
         if (groups == PCRE2_ERROR_NOMATCH)
             break;
@@ -142,11 +150,8 @@ static bool add_matches(chunk *into, const matcher *self, bg_key text, bg_key re
             has_bad = true;
             key.size = 0;
         }
-        if (key.size && found && chunk_is_full(into)) {
-            into->next_offset = offset;
-            into->more = into->batch.record_continues = true;
+        if (key.size && chunk_is_full(into) && !deliver_piece(into, self, found))
             return false;
-        }
         if (key.size && !chunk_add(into, key, record))
             return false;
         found |= key.size > 0;
@@ -154,13 +159,11 @@ static bool add_matches(chunk *into, const matcher *self, bg_key text, bg_key re
             break;
         offset = self->groups[1];
     }
-    into->next_offset = 0;
     return found || has_bad ||
            chunk_add_value(into, NULL, 0, slice_trim(text).size == 0, record, options->keep_empty);
 }
 
 void pattern_select_matches(chunk *self, const input_options *options) {
-    bool resumes = self->more;
     key_list texts = chunk_refine(self);
     if (texts.count == 0)
         return;
@@ -168,25 +171,26 @@ void pattern_select_matches(chunk *self, const input_options *options) {
         .options = options,
         .first_only = options->first_match_only || options->keep_empty,
         .must_fit = options->skip_bad ? input_filter(options) : NULL,
-        .all_ascii = !resumes && !options->fields.count && slice_is_ascii(self->text),
+        .all_ascii = !options->fields.count && slice_is_ascii(self->text),
         .data = pcre2_match_data_create_from_pattern(options->pattern->characters.code, NULL),
         .context = pcre2_match_context_create(NULL),
     };
-    timer_t timer;
-    bool timed = start_timer(&timer, self->text.size);
+    time_t seconds = FREE_SECONDS + (time_t)(self->text.size / BYTES_A_SECOND);
+    state.has_timer = create_timer(&state.timer);
+    if (state.has_timer)
+        timer_settime(state.timer, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
     if (state.data && state.context) {
         state.groups = pcre2_get_ovector_pointer(state.data);
         state.stack = pcre2_jit_stack_create(FIRST_STACK, MAX_STACK, NULL);
         pcre2_jit_stack_assign(state.context, NULL, state.stack);
-        while (self->next_entry < texts.count &&
-               add_matches(self, &state, texts.keys[self->next_entry],
-                           texts.records[self->next_entry]))
-            self->next_entry++;
+        for (size_t i = 0; i < texts.count; i++)
+            if (!add_matches(self, &state, texts.keys[i], texts.records[i]))
+                break;
     } else {
         chunk_fail(self, NULL, NO_MEMORY);
     }
-    if (timed)
-        timer_delete(timer);
+    if (state.has_timer)
+        timer_delete(state.timer);
     pcre2_jit_stack_free(state.stack);
     pcre2_match_context_free(state.context);
     pcre2_match_data_free(state.data);

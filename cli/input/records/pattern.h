@@ -7,5 +7,5 @@
 pattern *pattern_compile(const char *text, char reason[MAX_REASON]);
 void pattern_free(pattern *self);
 
-/* Replaces each of the chunk's keys with the matches in it. This may leave `more` set. */
+/* Replaces each of the chunk's keys with the matches in it. */
 void pattern_select_matches(chunk *self, const input_options *options);
