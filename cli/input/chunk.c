@@ -15,7 +15,7 @@ static buffer emptied(buffer bytes) {
 void chunk_reset(chunk *self) {
     self->found.count = 0;
     *self = (chunk){.batch.worker = self->batch.worker,
-                    .await_earlier_chunks = self->await_turn,
+                    .await_earlier_chunks = self->await_earlier_chunks,
                     .deliver = self->deliver,
                     .text = {"", 0},
                     .found = self->found,

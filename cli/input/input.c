@@ -213,8 +213,8 @@ static void run_workers(reader *self) {
     for (unsigned i = 0; i < self->threads; i++) {
         sem_init(&self->may_deliver[i], 0, i == 0);
         self->workers[i].reader = self;
-        self->workers[i].chunk =
-            (chunk){.batch.worker = i, .await_earlier_chunks = await_turn, .deliver = deliver};
+        self->workers[i].chunk = (chunk){
+            .batch.worker = i, .await_earlier_chunks = await_earlier_chunks, .deliver = deliver};
     }
     work_on_all(self);
     for (unsigned i = 0; i < self->threads; i++) {
