@@ -118,8 +118,8 @@ typedef struct bg_options {
     double window_seconds; /* `window`: forget by age, not by number of keys */
     double error;          /* `count-min`: the most over-count, as a share of the total (0.001) */
     double confidence;     /* `count-min`: how often that bound holds (0.99) */
-    uint64_t width;        /* `count-min`: counters a row, in place of error */
-    uint32_t depth;        /* `count-min`: rows, in place of confidence */
+    uint64_t width;        /* `count-min`, in place of error, and `top-k`: counters a row */
+    uint32_t depth;        /* `count-min`, in place of confidence, and `top-k`: rows */
 
     /* How it runs. These also apply to a filter that is opened, and pass on to copies. */
     bool concurrent;       /* threads may change it at once: see "Threads" above */
@@ -133,6 +133,9 @@ typedef struct bg_options {
     bool guard_capacity; /* watch the load while adding: see bg_check_capacity */
     bool no_wait;        /* fail with BG_IO and EAGAIN rather than wait for a file's lock */
     bool allocator_zeroes; /* `allocator` returns zeroed memory, so new tables stay untouched */
+
+    uint32_t k;   /* `top-k`: how many keys it lists (10); see <bloomgate/top.h> */
+    double decay; /* `top-k`: a key lowers another's count c with the chance decay^c (0.9) */
 
     uint64_t reserved[16];
 } bg_options;
@@ -263,7 +266,8 @@ BG_API bg_status bg_remove_many_u64(bg_filter *filter, const uint64_t *keys, siz
 BG_API bg_status bg_remove_many_hashes(bg_filter *filter, const bg_hash *keys, size_t count);
 BG_API bg_status bg_remove_batch(bg_filter *filter, const bg_batch *keys);
 
-/* How many times a key was added: never too few, up to the kind's `max_count`. */
+/* How many times a key was added: never too few, up to the kind's `max_count`. Only `top-k` gives
+ * an estimate, which may be too low. */
 BG_API bg_status bg_count(const bg_filter *filter, const void *key, size_t size, uint64_t *times);
 BG_API bg_status bg_count_many(const bg_filter *filter, const bg_key *keys, size_t count,
                                uint64_t *times);
@@ -273,7 +277,7 @@ BG_API bg_status bg_count_many_hashes(const bg_filter *filter, const bg_hash *ke
                                       uint64_t *times);
 BG_API bg_status bg_count_batch(const bg_filter *filter, const bg_batch *keys, uint64_t *times);
 
-/* `count-min`: adds keys[i] times[i] times, then leaves its new count in times[i]. */
+/* `count-min` and `top-k`: adds keys[i] times[i] times, then leaves its new count in times[i]. */
 BG_API bg_status bg_increase_many(bg_filter *filter, const bg_key *keys, size_t count,
                                   uint64_t *times);
 BG_API bg_status bg_increase_batch(bg_filter *filter, const bg_batch *keys, uint64_t *times);
@@ -378,7 +382,8 @@ typedef enum bg_ability {
     BG_CAN_UNION = 8,
     BG_CAN_INTERSECT = 16,
     BG_CAN_GROW = 32,
-    BG_CAN_FORGET = 64
+    BG_CAN_FORGET = 64,
+    BG_CAN_RANK = 128 /* it lists its most frequent keys, and its counts are estimates */
 } bg_ability;
 
 typedef struct bg_info {
@@ -402,6 +407,8 @@ typedef struct bg_info {
     double error, confidence;
     uint64_t width;
     uint32_t depth;
+    uint32_t k;
+    double decay;
     uint64_t reserved[8];
 } bg_info;
 

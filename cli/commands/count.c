@@ -83,7 +83,8 @@ const command count_command = {
     .summary = "Print how many times each key was added",
     .description = "Prints a count, a tab and the line, for each line of the input. A count may be "
                    "too high. It is never too low, except that it stops at the largest count that "
-                   "the filter can hold, which info shows.",
+                   "the filter can hold, which info shows. The counts of top-k are estimates, and "
+                   "can be too low.",
     .examples = "bloomgate build -o hits.bgf --kind count-min paths.txt\n"
                 "bloomgate count hits.bgf -e /index.html",
     .min_arguments = 1,

@@ -42,7 +42,8 @@ static void print_contents(const bg_info *info, const bg_stats *stats) {
     else
         print_fact("Holds", "an unknown number of %skeys", form);
     if (info->width) {
-        print_fact("Error now", "at most %s", human_count(ceil(info->error * keys)).text);
+        if (!info->k)
+            print_fact("Error now", "at most %s", human_count(ceil(info->error * keys)).text);
         return;
     }
     double load = keys / (double)info->capacity;

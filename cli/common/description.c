@@ -11,9 +11,14 @@ static const struct {
     bg_ability flag;
     const char *name;
 } abilities[] = {
-    {BG_CAN_ADD, "add"},       {BG_CAN_REMOVE, "remove"},       {BG_CAN_COUNT, "count"},
-    {BG_CAN_UNION, "merge"},   {BG_CAN_INTERSECT, "intersect"}, {BG_CAN_GROW, "grow"},
+    {BG_CAN_ADD, "add"},
+    {BG_CAN_REMOVE, "remove"},
+    {BG_CAN_COUNT, "count"},
+    {BG_CAN_UNION, "merge"},
+    {BG_CAN_INTERSECT, "intersect"},
+    {BG_CAN_GROW, "grow"},
     {BG_CAN_FORGET, "forget"},
+    {BG_CAN_RANK, "top"},
 };
 enum { ABILITIES = sizeof abilities / sizeof *abilities };
 
@@ -78,8 +83,12 @@ void print_fact(const char *label, const char *format, ...) {
 static void print_sketch(const bg_info *info) {
     print_fact("Size", "%s, %u rows of %s counters", human_size((double)info->bytes).text,
                info->depth, human_count((double)info->width).text);
-    print_fact("Error", "at most %s of the total, %s of the time", human_percent(info->error).text,
-               human_percent(info->confidence).text);
+    if (info->k)
+        print_fact("Lists", "the %s most frequent keys; counts are estimates",
+                   human_count(info->k).text);
+    else
+        print_fact("Error", "at most %s of the total, %s of the time",
+                   human_percent(info->error).text, human_percent(info->confidence).text);
 }
 
 static void print_size(const bg_info *info) {
@@ -137,9 +146,14 @@ static void json_particulars(const bg_info *info) {
         json_whole("max_count", info->max_count);
     if (info->window_seconds > 0)
         json_real("window_seconds", info->window_seconds);
-    if (is_sketch(info)) {
+    if (info->k) {
+        json_whole("k", info->k);
+        json_real("decay", info->decay);
+    } else if (is_sketch(info)) {
         json_real("error", info->error);
         json_real("confidence", info->confidence);
+    }
+    if (is_sketch(info)) {
         json_whole("width", info->width);
         json_whole("depth", info->depth);
     }

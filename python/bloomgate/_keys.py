@@ -47,11 +47,26 @@ def convert(value: Any, has_nulls: bool) -> str | bytes | None:
     )
 
 
+def restore(key: bytes | int, raw: bool) -> Any:
+    """Return a stored key in a form that stands for it: text where it is UTF-8, unless `raw`."""
+    if isinstance(key, int):
+        return key
+    parts = tuple(part if raw else _decoded(part) for part in _core.split_key(key))
+    return parts if len(parts) > 1 else parts[0]
+
+
 def ticks_of(times: Any) -> tuple[Any, int]:
     """Return NumPy's times as integers, in units of 10**-scale seconds, and that scale."""
     unit, _ = sys.modules["numpy"].datetime_data(times.dtype)
     unit = unit if unit in _TIME_SCALES else "s"
     return times.astype(f"=M8[{unit}]", copy=False).view("i8"), _TIME_SCALES[unit]
+
+
+def _decoded(data: bytes) -> str | bytes:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data
 
 
 def _is(value: object, module: str, name: str) -> bool:

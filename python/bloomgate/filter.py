@@ -10,7 +10,7 @@ from copy import deepcopy
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any
 
-from bloomgate import _batches, _core
+from bloomgate import _batches, _core, _keys
 from bloomgate.errors import BadKeyError, CapacityWarning, Error, UnsupportedError
 from bloomgate.records import Info, Keys, Options, ReadOptions, Stats
 
@@ -104,6 +104,16 @@ class Filter(_core.Handle):
     def count_many(self, keys: Keys) -> Any:
         """Return `count(key)` for each key, shaped as by `contains_many`."""
         return _batches.apply(self, _core.COUNT, keys)
+
+    def most_common(self, n: int | None = None, *, raw: bool = False) -> list[tuple[Any, int]]:
+        """Return the `n` most frequent keys of a `top-k` filter, or all k, with their counts.
+
+        The counts are estimates. A key comes back as an int, a tuple, a str if it is UTF-8, or else
+        bytes. With `raw`, text stays bytes.
+        """
+        listed = self._top()[: None if n is None else 2 * max(n, 0)]
+        keys = (_keys.restore(key, raw) for key in listed[::2])
+        return list(zip(keys, listed[1::2], strict=True))
 
     def remove_many(self, keys: Keys) -> None:
         """`remove` each key, stopping at the first that is absent. It undoes `update(keys)`."""

@@ -52,6 +52,8 @@ class Options(CommonOptions, total=False):
     confidence: float | None
     width: int | None
     depth: int | None
+    k: int | None
+    decay: float | None
 
 
 class Info(NamedTuple):
@@ -77,6 +79,8 @@ class Info(NamedTuple):
     confidence: float
     width: int
     depth: int
+    k: int
+    decay: float
 
 
 class Stats(NamedTuple):

@@ -21,14 +21,15 @@ static const field option_fields[] = {
     OPTION(capacity), OPTION(fp_rate), OPTION(bits_per_key), OPTION(memory), OPTION(bits),
     OPTION(hashes), OPTION(fit), OPTION(kind), OPTION(keys), OPTION(format), OPTION(seed),
     OPTION(random_seed), OPTION(subdomains), OPTION(growth), OPTION(window_seconds), OPTION(error),
-    OPTION(confidence), OPTION(width), OPTION(depth), OPTION(threads), OPTION(kernel),
+    OPTION(confidence), OPTION(width), OPTION(depth),
+    OPTION(k), OPTION(decay), OPTION(threads), OPTION(kernel),
     OPTION(memory_limit), OPTION(skip_verify), {0}};
 
 static const field info_fields[] = {
     INFO(kind), INFO(keys), INFO(format), INFO(kernel), INFO(capacity), INFO(fp_rate), INFO(bytes),
     INFO(seed), INFO(hashes), INFO(hash_bits), INFO(finished), INFO(subdomains), INFO(total),
     INFO(max_count), INFO(growth), INFO(window_seconds), INFO(error), INFO(confidence), INFO(width),
-    INFO(depth), {0}};
+    INFO(depth), INFO(k), INFO(decay), {0}};
 
 static const field stat_fields[] = {
     STAT(fill), STAT(estimated_keys), STAT(current_fp_rate), STAT(over_capacity), {0}};

@@ -4,6 +4,7 @@
 #include "fields.h"
 #include "key_methods.h"
 #include "target_type.h"
+#include "top.h"
 
 #include <structmember.h>
 
@@ -207,7 +208,8 @@ static PyMethodDef handle_methods[] = {
            "Any other key raises KeyError where the filter can tell. A false positive cannot be\n"
            "told, and removing it can erase another key."),
     METHOD("count", handle_count, METH_O, "($self, key, /)",
-           "Return how many times a key was added: never too few, up to `info.max_count`."),
+           "Return how many times a key was added: never too few, up to `info.max_count`.\n\n"
+           "Only `top-k` gives an estimate, which may be too low."),
     METHOD("password_key", handle_password_key, METH_O, "($self, password, /)",
            "Return the key that stands for a password in a `sha1` or `ntlm` filter."),
     METHOD("finish", handle_finish, METH_NOARGS, "($self, /)",
@@ -228,6 +230,7 @@ static PyMethodDef handle_methods[] = {
     PRIVATE("_merge", handle_merge, METH_VARARGS),
     PRIVATE("_describe", handle_describe, METH_NOARGS),
     PRIVATE("_measure", handle_measure, METH_NOARGS),
+    PRIVATE("_top", handle_top, METH_NOARGS),
     PRIVATE("_can_count", handle_can_count, METH_NOARGS),
     PRIVATE("_split_list_line", handle_split_list_line, METH_O),
     {0}};

@@ -5,6 +5,7 @@
 #include "index.h"
 #include "key.h"
 #include "target_type.h"
+#include "top.h"
 
 /* Several times faster than memoryview.tolist. */
 static PyObject *bool_list(PyObject *Py_UNUSED(module), PyObject *answers) {
@@ -76,6 +77,7 @@ static PyMethodDef functions[] = {PRIVATE("adopt_add", adopt_add, METH_O),
                                   PRIVATE("key_bytes", key_bytes, METH_O),
                                   PRIVATE("plan", plan, METH_O),
                                   PRIVATE("set_key_converter", set_key_converter, METH_O),
+                                  PRIVATE("split_key", split_key, METH_O),
                                   PRIVATE("time_text", time_text, METH_VARARGS),
                                   {0}};
 

@@ -60,6 +60,7 @@ bg_status bg_check_sizes(const bg_kind *kind, const bg_options *options) {
     BG_TRY(check_taken(kind, BG_TAKES_BITS, o->bits || o->hashes, "bits or hashes"));
     BG_TRY(check_taken(kind, BG_TAKES_GROWTH, o->growth != 0, "growth"));
     BG_TRY(check_taken(kind, BG_TAKES_SECONDS, o->window_seconds != 0, "window in seconds"));
+    BG_TRY(check_taken(kind, BG_TAKES_TOP, o->k || o->decay != 0, "k or decay"));
     return check_taken(kind, BG_TAKES_SKETCH, sketch, "error, confidence, width or depth");
 }
 

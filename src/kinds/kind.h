@@ -12,6 +12,7 @@ typedef struct bg_hashes {
     const struct bg_hashes *next; /* the stage that follows, if known, for prefetching */
     bool was_next;                /* whether this stage was the `next` of the one before */
     const bg_key *unhashed;       /* in place of the hashes, for BG_UNHASHED */
+    const uint64_t *integers;     /* BG_MIXED_WITH_KEYS gets these, or else `unhashed` */
 } bg_hashes;
 
 /* The distinct keys of a filter that is built at once, split by the top 8 bits of `low`. */
@@ -26,14 +27,21 @@ typedef struct bg_key_set {
 } bg_key_set;
 
 /* The options, beyond a capacity and a rate, that a kind reads. Any other is refused. */
-enum { BG_TAKES_BITS = 1, BG_TAKES_GROWTH = 2, BG_TAKES_SECONDS = 4, BG_TAKES_SKETCH = 8 };
+enum {
+    BG_TAKES_BITS = 1,
+    BG_TAKES_GROWTH = 2,
+    BG_TAKES_SECONDS = 4,
+    BG_TAKES_SKETCH = 8,
+    BG_TAKES_TOP = 16
+};
 
 /* How a prepared key reaches a kind. */
 typedef enum bg_hashing {
-    BG_MIXED,       /* as our digest, through bg_mix */
-    BG_SHORT_MIXED, /* as our digest, through bg_short_mix */
-    BG_OWN_HASH,    /* as another system's 128-bit `hash`, untouched */
-    BG_UNHASHED     /* as its bytes */
+    BG_MIXED,           /* as our digest, through bg_mix */
+    BG_MIXED_WITH_KEYS, /* the same, and beside it the key as the caller gave it */
+    BG_SHORT_MIXED,     /* as our digest, through bg_short_mix */
+    BG_OWN_HASH,        /* as another system's 128-bit `hash`, untouched */
+    BG_UNHASHED         /* as its bytes */
 } bg_hashing;
 
 /* A kind states its traits, and fills in the operations that they call for. Callers go by the
@@ -82,7 +90,7 @@ struct bg_kind {
     void (*may_contain)(const bg_filter *filter, bg_hashes keys, bool *answers);
     bg_status (*remove)(bg_filter *filter, bg_hashes keys);
     void (*count)(const bg_filter *filter, bg_hashes keys, uint64_t *times);
-    void (*increase)(bg_filter *filter, bg_hashes keys, uint64_t *times);
+    bg_status (*increase)(bg_filter *filter, bg_hashes keys, uint64_t *times);
 
     /* The handle has checked that the kinds, seeds, key types and tables' geometry are equal. */
     bg_status (*unite)(bg_filter *filter, const bg_filter *other);
@@ -114,6 +122,10 @@ struct bg_kind {
                  uint64_t *high);
     size_t (*integer_bytes)(uint64_t value, size_t width, uint8_t bytes[8]);
 };
+
+static inline bool bg_needs_keys(const bg_kind *kind) {
+    return kind->hashing == BG_UNHASHED || kind->hashing == BG_MIXED_WITH_KEYS;
+}
 
 /* The rate that each probed key must meet, given that one lookup may try several. */
 double bg_key_rate(const bg_filter *filter);

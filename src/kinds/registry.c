@@ -5,12 +5,12 @@
 
 extern const bg_kind bg_bloom_kind, bg_classic_kind, bg_partitioned_kind, bg_scalable_kind,
     bg_counting_kind, bg_cuckoo_kind, bg_window_kind, bg_static_kind, bg_count_min_kind,
-    bg_split_block_kind;
+    bg_split_block_kind, bg_top_k_kind;
 
 static const bg_kind *const kinds[] = {
     &bg_bloom_kind,     &bg_classic_kind,     &bg_partitioned_kind, &bg_scalable_kind,
     &bg_counting_kind,  &bg_cuckoo_kind,      &bg_window_kind,      &bg_static_kind,
-    &bg_count_min_kind, &bg_split_block_kind,
+    &bg_count_min_kind, &bg_split_block_kind, &bg_top_k_kind,
 };
 
 const bg_kind *bg_kind_at(size_t index) { return index < BG_LENGTH(kinds) ? kinds[index] : NULL; }
@@ -33,6 +33,8 @@ static const char *verb_for(bg_ability ability) {
         return "remove keys";
     case BG_CAN_COUNT:
         return "count keys";
+    case BG_CAN_RANK:
+        return "list its most frequent keys";
     case BG_CAN_UNION:
         return "merge";
     case BG_CAN_INTERSECT:

@@ -129,11 +129,12 @@ static bool integers_are_digests(const bg_filter *filter) {
 }
 
 static bg_status fail_unhashed(const bg_filter *filter) {
-    return bg_fail(BG_UNSUPPORTED, "a %s filter takes only byte keys", filter->kind->name);
+    return bg_fail(BG_UNSUPPORTED, "a %s filter takes %s", filter->kind->name,
+                   filter->kind->hashing == BG_UNHASHED ? "only byte keys" : "keys, not hashes");
 }
 
-bg_status bg_hash_stage(const bg_filter *filter, const bg_batch *keys, size_t start,
-                        bg_stage *stage) {
+static bg_status hash_stage(const bg_filter *filter, const bg_batch *keys, size_t start,
+                            bg_stage *stage) {
     size_t count = bg_min(BG_STAGE, keys->count - start);
     bg_status status = BG_OK;
     stage->hashes = (bg_hashes){0};
@@ -169,8 +170,24 @@ bg_status bg_hash_stage(const bg_filter *filter, const bg_batch *keys, size_t st
     return status == BG_OK ? BG_OK : bg_fail_at(status, start + stage->hashes.count);
 }
 
+bg_status bg_hash_stage(const bg_filter *filter, const bg_batch *keys, size_t start,
+                        bg_stage *stage) {
+    bg_status status = hash_stage(filter, keys, start, stage);
+    if (filter->kind->hashing != BG_MIXED_WITH_KEYS)
+        return status;
+    if (keys->form == BG_BATCH_HASHES) {
+        stage->hashes.count = 0;
+        return fail_unhashed(filter);
+    }
+    if (bg_has_bytes(keys))
+        stage->hashes.unhashed = bg_keys_at(keys, start, stage->hashes.count, stage->unhashed);
+    else
+        stage->hashes.integers = (const uint64_t *)keys->items + start;
+    return status;
+}
+
 bg_status bg_digest_batch(const bg_filter *filter, const bg_batch *keys, bg_hash *digests) {
-    if (filter->kind->hashing == BG_UNHASHED)
+    if (bg_needs_keys(filter->kind))
         return fail_unhashed(filter);
     bg_stage stage;
     for (size_t start = 0; start < keys->count; start += BG_STAGE) {

@@ -7,13 +7,9 @@
 #include "probe/job.h"
 
 typedef struct bg_stage {
-    union {
-        struct {
-            _Alignas(BG_LINE_BYTES) uint64_t low[BG_STAGE];
-            uint64_t high[BG_STAGE];
-        };
-        bg_key unhashed[BG_STAGE];
-    };
+    _Alignas(BG_LINE_BYTES) uint64_t low[BG_STAGE];
+    uint64_t high[BG_STAGE];
+    bg_key unhashed[BG_STAGE];
     bg_hashes hashes;
 } bg_stage;
 

@@ -21,8 +21,7 @@ BG_INLINE bg_status call_kind(const bg_job *job, bg_hashes keys, size_t start) {
     case BG_REMOVE:
         return filter->kind->remove(filter, keys);
     default:
-        filter->kind->increase(filter, keys, job->times + start);
-        return BG_OK;
+        return filter->kind->increase(filter, keys, job->times + start);
     }
 }
 

@@ -43,7 +43,7 @@ static route choose_route(const bg_job *job, unsigned threads) {
         way.spread = bg_spread_shares;
     else if (in_any_order && !(integers && threads == 2 && filter->tables->shape.size < CACHED))
         way.spread = bg_spread_partitions;
-    else if (adds && bytes && filter->kind->hashing != BG_UNHASHED)
+    else if (adds && bytes && !bg_needs_keys(filter->kind))
         way.spread = bg_spread_hashing;
     return way;
 }

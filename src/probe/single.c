@@ -70,7 +70,7 @@ static const bg_single_adds guarded_adds = {add_by_digest, add_guarded, test_and
 /* Whether a 64-bit digest of the key as it comes is all that the kind needs, with no lock. */
 static bool takes_digests(const bg_filter *filter) {
     return !filter->collector && !filter->lock && !filter->wide && !filter->key_type->prepare &&
-           filter->kind->hashing != BG_UNHASHED && !bg_is_unverified(filter);
+           !bg_needs_keys(filter->kind) && !bg_is_unverified(filter);
 }
 
 static const bg_layout_calls *layout_calls(const bg_filter *filter) {

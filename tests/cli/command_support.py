@@ -5,7 +5,7 @@ import json
 FIXED_KINDS = ["bloom", "classic", "partitioned"]
 REMOVING_KINDS = ["counting", "cuckoo"]
 ADDING_KINDS = [*FIXED_KINDS, *REMOVING_KINDS, "scalable", "window"]
-KINDS = [*ADDING_KINDS, "static", "count-min"]
+KINDS = [*ADDING_KINDS, "static", "count-min", "top-k"]
 
 
 def lines(start, stop, prefix="key-"):

@@ -22,7 +22,7 @@ def test_every_kind_builds_without_a_size(bloomgate, tmp_path, kind):
     path = build(bloomgate, tmp_path / "f", keys, "--kind", kind)
     assert info(bloomgate, path)["kind"] == kind
     assert holds_all(bloomgate, path, keys)
-    if kind != "count-min":
+    if kind not in ("count-min", "top-k"):
         false_positives = bloomgate("check", "-c", path, input=lines(0, 50_000, "other-")).stdout
         assert int(false_positives) < 500 + 4 * 500**0.5
 

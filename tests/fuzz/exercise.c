@@ -1,6 +1,8 @@
 /* A file that loads is a filter like any other, so it must keep the promises. */
 #include "fuzz.h"
 
+#include <bloomgate/top.h>
+
 enum { KEYS = 24, ADDED = KEYS / 2, MEMORY_LIMIT = 1 << 20 };
 
 /* Hex digits that are also a number, a name and a URL, so that they fit every key type. */
@@ -100,14 +102,33 @@ static size_t add(bg_filter *filter, const bg_key *keys) {
     return count;
 }
 
+static void add_many_times_and_list(bg_filter *filter, const bg_key *keys) {
+    uint64_t times[KEYS];
+    for (size_t i = 0; i < KEYS; i++)
+        times[i] = (UINT64_C(1) << i * 7 % 64) - 1;
+    keys_taken(bg_top_add(filter, keys, KEYS, times, NULL, NULL), KEYS);
+    bg_top_entry *entries = calloc(bg_describe(filter).k, sizeof *entries);
+    size_t count;
+    require(bg_top_list(filter, entries, &count) == BG_OK);
+    blob text = {0};
+    for (size_t i = 0; i < count; i++) {
+        require(entries[i].count > 0 && (i == 0 || entries[i].count <= entries[i - 1].count));
+        append(&text, entries[i].key);
+    }
+    free(text.data);
+    free(entries);
+}
+
 static void count_and_remove(bg_filter *filter, const bg_key *keys, size_t added) {
     unsigned abilities = bg_describe(filter).abilities;
     uint64_t times[KEYS];
     if (abilities & BG_CAN_COUNT) {
         require(bg_count_many(filter, keys, KEYS, times) == BG_OK);
         for (size_t i = 0; i < added; i++)
-            require(times[i] > 0);
+            require(times[i] > 0 || abilities & BG_CAN_RANK);
     }
+    if (abilities & BG_CAN_RANK)
+        add_many_times_and_list(filter, keys);
     if (abilities & BG_CAN_REMOVE) {
         require(bg_remove_many(filter, keys, added / 2) == BG_OK);
         require_present(filter, keys, (1U << added) - (1U << added / 2));

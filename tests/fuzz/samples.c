@@ -33,6 +33,7 @@ void each_native_sample(sample_callback *take) {
         {.capacity = 20, .window_seconds = 2},
         {.bits = 100, .hashes = 3},
         {.width = 10, .depth = 3},
+        {.k = 3, .width = 4, .depth = 2, .decay = 0.5},
     };
     for (size_t kind = 0; bg_kind_name(kind); kind++) {
         for (size_t i = 0; i < LENGTH(variants); i++) {

@@ -123,7 +123,7 @@ TEST(integers_bytes_and_hashes_are_the_same_keys) {
     }
     const char *kind;
     FOR_EACH_KIND(kind) {
-        for (int wide = 0; wide < 2; wide++) {
+        for (int wide = 0; wide < 2 && !stores_keys(kind); wide++) {
             bg_options options = {.kind = kind, .capacity = COUNT, .fp_rate = wide ? 1e-9 : 0.01};
             bg_filter *from_bytes = make_filter(options), *from_hashes = make_filter(options);
             assert_ok(bg_add_many(from_bytes, keys, COUNT));

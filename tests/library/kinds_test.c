@@ -117,6 +117,8 @@ TEST(a_missing_operation_names_a_kind_that_has_it) {
 TEST(a_fitted_filter_takes_its_capacity_from_its_keys) {
     const char *kind;
     FOR_EACH_KIND(kind) {
+        if (stores_keys(kind))
+            continue;
         bg_filter *filter = make_filter((bg_options){.kind = kind, .fit = true});
         add_range(filter, 0, 3000);
         add_range(filter, 0, 1000);

@@ -91,8 +91,8 @@ static void fail_each_allocation(bg_options options) {
 TEST(any_allocation_may_fail_and_nothing_is_lost) {
     for (size_t k = 0; bg_kind_name(k); k++) {
         fail_each_allocation((bg_options){.kind = bg_kind_name(k), .capacity = 2 * KEYS});
-        fail_each_allocation(
-            (bg_options){.kind = bg_kind_name(k), .fit = true, .concurrent = true});
+        fail_each_allocation((bg_options){
+            .kind = bg_kind_name(k), .fit = !stores_keys(bg_kind_name(k)), .concurrent = true});
     }
     fail_each_allocation((bg_options){.kind = "scalable", .capacity = 100});
     fail_each_allocation((bg_options){.kind = "cuckoo", .capacity = 100, .growth = 2});

@@ -134,7 +134,7 @@ static inline void check_count(run *r, const subject *s, size_t id, uint64_t tim
     const history *key = &s->model.keys[id];
     bg_info info = bg_describe(s->filter);
     bool stuck = has_stuck(&info, key);
-    require_of_key(times >= (stuck ? info.max_count : key->times), r, id);
+    require_of_key(info.k || times >= (stuck ? info.max_count : key->times), r, id);
     require_of_key(times == key->times || stuck || r->options.fp_rate != EXACT_RATE, r, id);
     record(r, times);
 }

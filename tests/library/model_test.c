@@ -38,7 +38,10 @@ static void pick_batch(run *r, const subject *s, bool held, batch *b) {
         b->keys[b->count++] = universe.keys[id];
     }
     b->form = b->count ? b->form : BYTES;
-    assert_ok(bg_hash_many(s->filter, b->keys, b->count, b->hashes));
+    if (bg_describe(s->filter).abilities & BG_CAN_RANK) /* it takes no hashes */
+        b->form = b->form == HASHES ? BYTES : b->form;
+    else
+        assert_ok(bg_hash_many(s->filter, b->keys, b->count, b->hashes));
 }
 
 /* Checks that a call was refused if, and only if, it had to be. */
@@ -102,7 +105,7 @@ static void increase(run *r, subject *s) {
         times[i] = 1 + i;
     bg_info info = bg_describe(s->filter);
     bg_status status = bg_increase_many(s->filter, b.keys, b.count, times);
-    assert_int_equal(status == BG_OK, info.finished && strcmp(info.kind, "count-min") == 0);
+    assert_int_equal(status == BG_OK, info.finished && info.width > 0);
     for (size_t i = 0; status == BG_OK && i < b.count; i++) {
         note_added(r, s, b.ids[i], 1 + i);
         check_count(r, s, b.ids[i], times[i]);
@@ -269,6 +272,8 @@ static const bg_options variants[] = {
     {.capacity = 30, .fp_rate = 0.9, .growth = 2}, /* keys look alike across tables */
     {.capacity = 20, .window_seconds = 1},
     {.bits = 1001, .hashes = 3},
+    {.k = 3, .width = 20, .depth = 2, .decay = 1},
+    {.k = 50},
     {.fit = true},
     {.fit = true, .fp_rate = 1e-8},
 };

@@ -60,7 +60,7 @@ static void assert_answers(const bg_filter *filter, const row *r) {
         uint64_t times = present[i];
         if (info.abilities & BG_CAN_COUNT)
             assert_ok(bg_count(filter, keys[i].data, keys[i].size, &times));
-        assert_int_equal(present[i], times > 0);
+        assert_true(present[i] == (times > 0) || (info.k && present[i]));
         assert_int_equal(present[i], bg_may_contain(filter, keys[i].data, keys[i].size));
         assert_true(present[i] || i >= MEMBERS || info.window_seconds > 0);
         digits[i] = "0123456789abcdef"[times < 15 ? times : 15];

@@ -73,6 +73,9 @@ static inline unsigned abilities_of(const char *kind) {
     return plan.abilities;
 }
 
+/* Such a kind takes no hashes, so it cannot be fitted either. */
+static inline bool stores_keys(const char *kind) { return abilities_of(kind) & BG_CAN_RANK; }
+
 static inline bg_status remove_u64(bg_filter *filter, uint64_t key) {
     return bg_remove_many_u64(filter, &key, 1);
 }

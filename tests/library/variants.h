@@ -16,6 +16,7 @@ static inline void for_each_variant(void (*check)(bg_options)) {
         {.kind = "window", .capacity = 100, .fp_rate = 0.1},
         {.kind = "window", .capacity = 500, .window_seconds = 1, .clock = stopped_clock},
         {.kind = "count-min", .width = 501, .depth = 3},
+        {.kind = "top-k", .k = 7},
     };
     const char *kind;
     FOR_EACH_KIND(kind) {

@@ -36,6 +36,8 @@ RECIPES = {
     "static-wide": "--kind static -p 1e-9",
     "count-min": "--kind count-min --width 300 --depth 3",
     "count-min-wide": "--kind count-min -n 30 -p 1e-7",
+    "top-k": "--kind top-k -k 5 --width 300 --depth 3",
+    "top-k-wide": "--kind top-k -k 50 -n 30 -p 1e-7 --decay 0.5",
     "domain-subdomains": "--keys domain --subdomains -n 40 -p 50%",
     **{
         keys: f"--keys {keys} -n 15 -p 10%"

@@ -149,6 +149,17 @@ def count_min(table, key):
     return min(number(table.data, 4 * (r * width + c), 4) for r, c in enumerate(columns))
 
 
+def top_k(table, key):
+    width, h, counts = table.cells // table.probes, key.low, [0]
+    for r in range(table.probes):
+        fingerprint, count = struct.unpack_from(
+            "<II", table.data, 8 * (r * width + reduce(h, width))
+        )
+        counts.append(count * (fingerprint == key.low & 0xFFFFFFFF))
+        h = h * GOLDEN + key.high & MASK
+    return max(counts)
+
+
 # For each kind: how to ask a table, and how the tables' answers combine.
 KINDS = {
     "bloom": (bloom, any),
@@ -161,6 +172,7 @@ KINDS = {
     "counting": (counting, sum),
     "cuckoo": (cuckoo, sum),
     "count-min": (count_min, sum),
+    "top-k": (top_k, sum),
 }
 
 
@@ -232,10 +244,19 @@ class Filter:
         expect(at == len(file), "wrong length")
 
     def live_tables(self, milliseconds):
+        if self.kind == "top-k":
+            return self.tables[:1]
         length, last = self.extra[:2]
         if self.kind != "window" or length == 0 or milliseconds // length <= last:
             return self.tables
         return [self.tables[last % 2]] if milliseconds // length == last + 1 else []
+
+    def listed(self):
+        """The keys and counts of a top-k."""
+        _, heap, _, text = self.tables
+        slots = struct.iter_unpack("<Q6I", heap.data[: 32 * heap.cells])
+        rows = [(text.data[start : start + size], n) for _, n, _, start, size, _, _ in slots if n]
+        return sorted(rows, key=lambda row: -row[1])
 
     def answer(self, key, milliseconds=0):
         """0 if the key is absent; otherwise its count, or 1 in a kind that does not count."""

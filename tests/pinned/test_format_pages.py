@@ -28,7 +28,7 @@ def test_the_reader_reads_what_is_written_today(name, build_dir, tmp_path):
     pin.build(command, name, path)
     answers = answers_of(path, int(time.time() * 1000))
     assert answers == pin.ask(command, path, pin.keys_of(pin.key_type_of(name)))
-    assert all(answers[: pin.MEMBERS])
+    assert all(answers[: 3 if name.startswith("top-k") else pin.MEMBERS])
 
 
 def test_checksums_run_through_the_stretches_of_every_table(bloomgate, tmp_path):
@@ -40,3 +40,10 @@ def test_checksums_run_through_the_stretches_of_every_table(bloomgate, tmp_path)
     file[-100] ^= 1
     with pytest.raises(ValueError, match="damaged data"):
         Filter(bytes(file))
+
+
+def test_the_pinned_top_k_lists_its_keys(bloomgate):
+    path = pin.HERE / "top-k.bgf"
+    rows = Filter(path.read_bytes()).listed()
+    assert sorted(rows[:3]) == sorted((key, 6) for key in pin.keys_of("bytes")[:3])
+    assert bloomgate("top", "--from", path).stdout == b"".join(b"%d\t%s\n" % r[::-1] for r in rows)

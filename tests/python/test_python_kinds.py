@@ -3,9 +3,11 @@
 import hashlib
 import itertools
 import pickle
+from collections import Counter
 
 import bloomgate
 import numpy as np
+import pyarrow as pa
 import pytest
 from bloomgate import AbsentError, BadKeyError, Filter, FullError, UnsupportedError
 
@@ -14,7 +16,7 @@ OTHERS = [f"other {i}" for i in range(500)]
 
 
 def make(kind):
-    if kind == "count-min":
+    if kind in ("count-min", "top-k"):
         return Filter(kind=kind, width=100_000, depth=5)
     return Filter(None if kind == "static" else 2000, 1e-4, kind=kind)
 
@@ -215,3 +217,24 @@ def test_other_systems_files_give_their_answers(fixtures, mapped):
         seen = Filter.open(folder / name, mapped=mapped, keys=key_types.get(keys, keys))
         asked = np.array(probes).astype(int) if keys in ("int", "long") else probes
         assert list(itertools.compress(probes, seen.contains_many(asked))) == hits, name
+
+
+def test_most_common_gives_keys_back_as_they_came():
+    counts = Counter({"é": 9, -7: 8, ("eu", "ann"): 7, b"\xff\0": 6, "": 5, "rare": 1})
+    top = Filter(kind="top-k", k=5)
+    top.update(counts)
+    for twin in (top, top.copy(), pickle.loads(pickle.dumps(top))):
+        assert twin.most_common() == twin.most_common(99) == counts.most_common(5)
+    assert top.most_common(3, raw=True) == [("é".encode(), 9), (-7, 8), ((b"eu", b"ann"), 7)]
+    assert top.most_common(0) == top.most_common(-1) == []
+    with pytest.raises(UnsupportedError, match="top-k"):
+        Filter().most_common()
+
+
+@pytest.mark.parametrize("form", [list, iter, np.array, pa.array])
+@pytest.mark.parametrize("convert", [int, str])
+def test_most_common_takes_every_kind_of_input(form, convert):
+    keys = [convert(key) for key in np.random.default_rng(1).zipf(1.5, 200_000).tolist()]
+    top = Filter(kind="top-k", k=20)
+    top.update(form(keys))
+    assert top.most_common(10) == Counter(keys).most_common(10)

@@ -4,6 +4,7 @@
 #include "foreign/foreign.h"
 #include "keys/key_type.h"
 #include "kinds/kind.h"
+#include "kinds/top_k/murmur2.h"
 
 extern const bg_kind bg_count_min_kind;
 
@@ -13,28 +14,12 @@ typedef struct cms_header {
 
 static const char HEADER_WIDTHS[] = "888";
 
-/* MurmurHash2, in 32 bits. */
-static uint32_t murmur(bg_key key, uint32_t seed) {
-    const uint32_t multiplier = 0x5bd1e995;
-    const uint8_t *bytes = key.data;
-    uint32_t state = seed ^ (uint32_t)key.size;
-    size_t at = 0;
-    for (; at + 4 <= key.size; at += 4) {
-        uint32_t word = bg_load32(bytes + at) * multiplier;
-        state = state * multiplier ^ (word ^ word >> 24) * multiplier;
-    }
-    if (at < key.size)
-        state = (state ^ (uint32_t)bg_load_short(bytes + at, key.size - at)) * multiplier;
-    state = (state ^ state >> 13) * multiplier;
-    return state ^ state >> 15;
-}
-
 /* Raises the key's counters by `step`, which may be 0, and returns the least of them. */
 static uint64_t raise_key(const bg_table *table, bg_key key, uint64_t step) {
     uint64_t width = table->shape.cells / table->shape.probes;
     uint64_t least = UINT32_MAX;
     for (uint64_t row = 0; row < table->shape.probes; row++) {
-        uint8_t *counter = table->data + 4 * (row * width + murmur(key, (uint32_t)row) % width);
+        uint8_t *counter = table->data + 4 * (row * width + bg_murmur2(key, (uint32_t)row) % width);
         uint32_t value = (uint32_t)bg_min(bg_add_or_stick(bg_load32(counter), step), UINT32_MAX);
         if (step > 0)
             memcpy(counter, &value, sizeof value);
@@ -58,9 +43,10 @@ static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) 
         answers[i] = raise_key(filter->tables, keys.unhashed[i], 0) > 0;
 }
 
-static void increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
+static bg_status increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
     for (size_t i = 0; i < keys.count; i++)
         times[i] = add_key(filter->tables, keys.unhashed[i], times[i]);
+    return BG_OK;
 }
 
 static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {

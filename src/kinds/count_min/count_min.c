@@ -2,7 +2,6 @@
  * count is the least of them. A counter that reaches its maximum stays there. */
 #include "kinds/count_min/sizing.h"
 #include "kinds/kind.h"
-#include "kinds/model.h"
 
 #include <math.h>
 
@@ -20,35 +19,8 @@ static void store_counter(uint8_t *counters, uint64_t index, uint64_t value) {
 }
 
 static bool is_valid(const bg_filter *filter) {
-    if (filter->table_count != 1)
-        return false;
-    const bg_shape *shape = &filter->tables->shape;
-    return shape->probes >= 1 && shape->probes <= BG_MAX_SKETCH_DEPTH && shape->cell_bits == 32 &&
-           shape->cells > 0 && shape->cells % shape->probes == 0 &&
-           shape->cells <= shape->size / BG_SKETCH_CELL_BYTES &&
-           shape->size == bg_round_up(shape->cells * BG_SKETCH_CELL_BYTES, BG_LINE_BYTES);
-}
-
-static bg_stats measure(const bg_filter *filter) {
-    const bg_shape *shape = &filter->tables->shape;
-    uint64_t width = bg_sketch_width(shape);
-    double used = 0, rate = 1;
-    for (uint64_t row = 0; row < shape->probes; row++) {
-        uint64_t in_row = 0;
-        for (uint64_t i = 0; i < width; i++)
-            in_row += load_counter(filter->tables->data, row * width + i) != 0;
-        used += (double)in_row;
-        rate *= (double)in_row / (double)width;
-    }
-    used /= (double)shape->probes;
-    double keys = bg_estimate_throws((double)width, used);
-    return (bg_stats){
-        .fill = used / (double)width,
-        .estimated_keys = keys > (double)shape->total ? (double)shape->total : keys,
-        .current_fp_rate = rate,
-        .over_capacity =
-            shape->capacity && bg_exceeds_throws((double)width, used, (double)shape->capacity),
-    };
+    return filter->table_count == 1 &&
+           bg_sketch_is_valid(&filter->tables->shape, BG_SKETCH_CELL_BYTES);
 }
 
 static void describe(const bg_filter *filter, bg_info *info) {
@@ -118,7 +90,7 @@ static uint64_t raise_counter(row r, size_t key, uint64_t step) {
     return value;
 }
 
-static void increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
+static bg_status increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
     bg_shape *shape = &filter->tables->shape;
     uint64_t steps[BG_STAGE];
     for (size_t i = 0; i < keys.count; i++) {
@@ -131,6 +103,7 @@ static void increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
         for (size_t i = 0; i < keys.count; i++)
             times[i] = bg_min(times[i], raise_counter(r, i, steps[i]));
     }
+    return BG_OK;
 }
 
 static void test_and_add(bg_filter *filter, bg_hashes keys, bool *seen) {
@@ -229,7 +202,7 @@ const bg_kind bg_count_min_kind = {
     .plan = bg_sketch_plan,
     .is_valid = is_valid,
     .rate_at = bg_sketch_rate_at,
-    .measure = measure,
+    .measure = bg_sketch_measure,
     .describe = describe,
     .add = add,
     .may_contain = may_contain,

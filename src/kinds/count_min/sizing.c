@@ -94,3 +94,36 @@ bg_status bg_sketch_plan(bg_filter *filter, const bg_options *options) {
                            .probes = g.depth,
                            .capacity = by_error ? 0 : filter->capacity});
 }
+
+bool bg_sketch_is_valid(const bg_shape *shape, uint64_t cell_bytes) {
+    return shape->probes >= 1 && shape->probes <= BG_MAX_SKETCH_DEPTH &&
+           shape->cell_bits == 8 * cell_bytes && shape->cells > 0 &&
+           shape->cells % shape->probes == 0 && shape->cells <= shape->size / cell_bytes &&
+           shape->size == bg_round_up(shape->cells * cell_bytes, BG_LINE_BYTES);
+}
+
+/* A cell's count is its last 32 bits. */
+bg_stats bg_sketch_measure(const bg_filter *filter) {
+    const bg_shape *shape = &filter->tables->shape;
+    uint64_t width = bg_sketch_width(shape);
+    size_t cell_bytes = (size_t)shape->cell_bits / 8;
+    const uint8_t *count = filter->tables->data + cell_bytes - sizeof(uint32_t);
+    double used = 0, rate = 1;
+    for (uint64_t row = 0; row < shape->probes; row++) {
+        uint64_t in_row = 0;
+        for (uint64_t i = 0; i < width; i++)
+            in_row +=
+                memcmp(count + (row * width + i) * cell_bytes, "\0\0\0", sizeof(uint32_t)) != 0;
+        used += (double)in_row;
+        rate *= (double)in_row / (double)width;
+    }
+    used /= (double)shape->probes;
+    double keys = bg_estimate_throws((double)width, used);
+    return (bg_stats){
+        .fill = used / (double)width,
+        .estimated_keys = keys > (double)shape->total ? (double)shape->total : keys,
+        .current_fp_rate = rate,
+        .over_capacity =
+            shape->capacity && bg_exceeds_throws((double)width, used, (double)shape->capacity),
+    };
+}

@@ -1,4 +1,5 @@
-/* The grid of `count-min`. The shape's probes are its rows, and its cells are all the counters. */
+/* The grid of `count-min` and `top-k`. The shape's probes are its rows, and its cells are all the
+ * counters. */
 #pragma once
 
 #include "kinds/kind.h"
@@ -12,3 +13,5 @@ static inline uint64_t bg_sketch_width(const bg_shape *shape) {
 /* As the operations in bg_kind. */
 bg_status bg_sketch_plan(bg_filter *filter, const bg_options *options);
 double bg_sketch_rate_at(const bg_filter *filter, double keys);
+bg_stats bg_sketch_measure(const bg_filter *filter);
+bool bg_sketch_is_valid(const bg_shape *shape, uint64_t cell_bytes);

@@ -1,0 +1,278 @@
+/* `top-k`: HeavyKeeper (Gong and others, 2018). A key has one bucket in each row. Its estimate is
+ * the highest count among those that it owns, and the keys with the highest estimates are listed.
+ * A bucket is never emptied, so a key with an empty bucket was certainly never added. */
+#include "kinds/top_k/top_k.h"
+
+#include "keys/key_type.h"
+#include "kinds/count_min/sizing.h"
+#include "kinds/top_k/bucket.h"
+#include "kinds/top_k/list.h"
+#include "kinds/top_k/murmur2.h"
+
+enum { DECAY, HALF_LIFE, IS_IMPORTED }; /* the filter's extras */
+enum { DEFAULT_K = 10, DEFAULT_DEPTH = 3, LEAST_WIDTH = 1024, WIDTH_A_SLOT = 32 };
+enum { BUCKET_BYTES = 8, REDISBLOOM_FINGERPRINT_SEED = 1919 };
+static const double DEFAULT_DECAY = 0.9;
+
+static double decay_of(const bg_filter *filter) {
+    double decay;
+    memcpy(&decay, &filter->extra[DECAY], sizeof decay);
+    return decay;
+}
+
+static bg_status plan(bg_filter *filter, const bg_options *options) {
+    uint32_t k = options->k ? options->k : DEFAULT_K;
+    double decay = options->decay != 0 ? options->decay : DEFAULT_DECAY;
+    if (k > BG_MAX_TOP_KEYS)
+        return bg_fail(BG_INVALID, "k must be at most %d", BG_MAX_TOP_KEYS);
+    if (!(decay > 0 && decay <= 1))
+        return bg_fail(BG_INVALID, "decay must be above 0 and at most 1");
+    if (options->fit || options->error != 0 || options->confidence != 0)
+        return bg_fail(BG_INVALID,
+                       "a top-k filter is sized by k, a width and depth, or a capacity");
+    memcpy(&filter->extra[DECAY], &decay, sizeof decay);
+    filter->extra[HALF_LIFE] = bg_half_life(decay);
+
+    bg_options grid = *options;
+    if (!options->capacity && !options->memory) {
+        grid.width = grid.width ? grid.width : bg_max(LEAST_WIDTH, (uint64_t)k * WIDTH_A_SLOT);
+        grid.depth = grid.depth ? grid.depth : DEFAULT_DEPTH;
+    }
+    BG_TRY(bg_sketch_plan(filter, &grid));
+    bg_shape *buckets = &filter->tables->shape;
+    buckets->cell_bits = 64;
+    buckets->size = bg_round_up(buckets->cells * BUCKET_BYTES, BG_LINE_BYTES);
+    return bg_top_plan_list(filter, k);
+}
+
+static bool is_valid(const bg_filter *filter) {
+    return filter->table_count == BG_TOP_TABLES &&
+           bg_sketch_is_valid(&filter->tables->shape, BUCKET_BYTES) && decay_of(filter) > 0 &&
+           decay_of(filter) <= 1 && filter->extra[IS_IMPORTED] <= 1 &&
+           (!filter->extra[IS_IMPORTED] || !filter->key_type->prepare) &&
+           bg_top_list_is_valid(filter);
+}
+
+static void describe(const bg_filter *filter, bg_info *info) {
+    info->max_count = UINT32_MAX;
+    info->width = bg_sketch_width(&filter->tables->shape);
+    info->depth = (uint32_t)filter->tables->shape.probes;
+    info->k = bg_top_slots(filter);
+    info->decay = decay_of(filter);
+}
+
+/* ---- Finding a key's buckets ---- */
+
+typedef struct grid {
+    uint8_t *buckets;
+    uint64_t width, depth;
+    bool is_imported;
+} grid;
+
+typedef struct probe {
+    bg_top_key key;
+    uint32_t fingerprint;
+    uint64_t hash, step; /* `hash` changes from row to row */
+} probe;
+
+static grid grid_of(const bg_filter *filter) {
+    const bg_table *table = filter->tables;
+    return (grid){table->data, bg_sketch_width(&table->shape), table->shape.probes,
+                  filter->extra[IS_IMPORTED]};
+}
+
+static bg_top_key imported_key(bg_key text, bg_key_form form, uint32_t fingerprint, uint32_t size) {
+    return (bg_top_key){(uint64_t)fingerprint << 32 | size, text, form, true};
+}
+
+BG_INLINE probe probe_for(grid g, bg_hashes keys, size_t i) {
+    bg_key text =
+        keys.integers ? (bg_key){&keys.integers[i], sizeof *keys.integers} : keys.unhashed[i];
+    bg_key_form form = keys.integers ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
+    if (!g.is_imported)
+        return (probe){{keys.low[i], text, form}, (uint32_t)keys.low[i], keys.low[i], keys.high[i]};
+    uint32_t fingerprint = bg_murmur2(text, REDISBLOOM_FINGERPRINT_SEED);
+    return (probe){imported_key(text, form, fingerprint, (uint32_t)text.size), fingerprint};
+}
+
+/* Call it for each row in turn. */
+BG_INLINE uint8_t *next_bucket(grid g, probe *p, uint64_t row) {
+    uint64_t column = g.is_imported ? bg_murmur2(p->key.text, (uint32_t)row) % g.width
+                                    : bg_reduce(p->hash, g.width);
+    p->hash = p->hash * BG_GOLDEN + p->step;
+    return g.buckets + (row * g.width + column) * BUCKET_BYTES;
+}
+
+/* ---- Reading ---- */
+
+static bool fills_its_buckets(grid g, probe p) {
+    bool is_filled = true;
+    for (uint64_t row = 0; row < g.depth; row++)
+        is_filled &= bg_load64(next_bucket(g, &p, row)) >> 32 != 0;
+    return is_filled;
+}
+
+/* Where the route has only hashes, as for the parents of a domain, the text is not needed. */
+static probe probe_to_read(grid g, bg_hashes keys, size_t i) {
+    if (keys.integers || keys.unhashed)
+        return probe_for(g, keys, i);
+    return (probe){{keys.low[i]}, (uint32_t)keys.low[i], keys.low[i], keys.high[i]};
+}
+
+static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    grid g = grid_of(filter);
+    for (size_t i = 0; i < keys.count; i++)
+        answers[i] = fills_its_buckets(g, probe_to_read(g, keys, i));
+}
+
+static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    grid g = grid_of(filter);
+    for (size_t i = 0; i < keys.count; i++) {
+        probe p = probe_to_read(g, keys, i);
+        times[i] = 0;
+        for (uint64_t row = 0; row < g.depth; row++)
+            times[i] = bg_max(times[i],
+                              bg_bucket_count(bg_load64(next_bucket(g, &p, row)), p.fingerprint));
+        /* So that an imported filter goes on answering as it did in RedisBloom. */
+        if (g.is_imported && times[i] < bg_top_slot_at(filter, 0).count &&
+            bg_top_find(filter, &p.key) != BG_UNLISTED)
+            times[i] = 0;
+    }
+}
+
+void bg_top_find_stage(const bg_filter *filter, bg_hashes keys, bool *answers) {
+    grid g = grid_of(filter);
+    for (size_t i = 0; i < keys.count; i++) {
+        probe p = probe_for(g, keys, i);
+        answers[i] = bg_top_find(filter, &p.key) != BG_UNLISTED;
+    }
+}
+
+/* ---- Adding ---- */
+
+/* Returns the key's estimate after these adds, and makes them if `is_real`. The random draw depends
+ * only on the key and the total so far. */
+BG_INLINE uint32_t add_to_buckets(const bg_filter *filter, grid g, probe p, uint64_t times,
+                                  bool is_real) {
+    uint64_t random = bg_mix(p.key.id + filter->tables->shape.total * BG_GOLDEN), estimate = 0;
+    uint64_t reach = bg_decay_reach(filter->extra[HALF_LIFE], random);
+    for (uint64_t row = 0; row < g.depth; row++) {
+        uint8_t *place = next_bucket(g, &p, row);
+        uint64_t bucket = bg_load64(place);
+        if (times == 1)
+            bucket = bg_bucket_add_once(bucket, p.fingerprint, reach);
+        else if (times > 1)
+            bucket = bg_bucket_add_many(bucket, p.fingerprint, times, decay_of(filter), random);
+        if (is_real)
+            bg_store64(place, bucket);
+        estimate = bg_max(estimate, bg_bucket_count(bucket, p.fingerprint));
+    }
+    return (uint32_t)estimate;
+}
+
+/* Room is made before any bucket changes, so that a failed add changes nothing. */
+static bg_status make_room_if_needed(bg_filter *filter, grid g, probe p, uint64_t times) {
+    bool will_join =
+        add_to_buckets(filter, g, p, times, false) >= bg_top_slot_at(filter, 0).count &&
+        bg_top_find(filter, &p.key) == BG_UNLISTED;
+    if (will_join)
+        return bg_top_make_room(filter, p.key.text.size);
+    return BG_OK;
+}
+
+static void list_key(bg_filter *filter, const bg_top_key *key, uint32_t estimate,
+                     const bg_top_adds *adds, size_t index) {
+    uint32_t place = bg_top_find(filter, key);
+    if (place == BG_UNLISTED) {
+        bg_top_slot least = bg_top_slot_at(filter, 0);
+        if (least.form && adds->expelled)
+            adds->expelled(adds->context, adds->first_index + index, bg_top_text(filter, least));
+        bg_top_put(filter, place = 0, key, estimate);
+    }
+    bg_top_recount(filter, place, estimate);
+}
+
+BG_INLINE bg_status add_keys(bg_filter *filter, grid g, bg_hashes keys, const uint64_t *all_times,
+                             const bg_top_adds *adds) {
+    for (size_t i = 0; i < keys.count; i++) {
+        probe p = probe_for(g, keys, i);
+        uint64_t times = all_times ? all_times[i] : 1;
+        if (!bg_top_has_room(filter, p.key.text.size)) {
+            bg_status status = make_room_if_needed(filter, g, p, times);
+            if (status != BG_OK)
+                return bg_fail_at(status, i);
+        }
+        if (adds->seen)
+            adds->seen[i] = fills_its_buckets(g, p);
+        uint32_t estimate = add_to_buckets(filter, g, p, times, true);
+        filter->tables->shape.total = bg_add_or_stick(filter->tables->shape.total, times);
+        if (estimate >= bg_top_slot_at(filter, 0).count) {
+            bg_top_key key = p.key;
+            list_key(filter, &key, estimate, adds, i);
+        }
+        if (adds->counts)
+            adds->counts[i] = estimate;
+    }
+    return BG_OK;
+}
+
+bg_status bg_top_add_stage(bg_filter *filter, bg_hashes keys, const bg_top_adds *adds) {
+    grid g = grid_of(filter);
+    /* The usual case gets a loop of its own. */
+    if (!g.is_imported && !adds->times)
+        return add_keys(filter, (grid){g.buckets, g.width, g.depth, false}, keys, NULL, adds);
+    return add_keys(filter, g, keys, adds->times, adds);
+}
+
+static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
+    return bg_top_add_stage(filter, keys, &(bg_top_adds){.seen = seen});
+}
+
+static bg_status increase(bg_filter *filter, bg_hashes keys, uint64_t *times) {
+    return bg_top_add_stage(filter, keys, &(bg_top_adds){.times = times, .counts = times});
+}
+
+/* ---- RedisBloom's keys ---- */
+
+/* A slot holds a fingerprint, a length, a pointer, a count and padding. The length is that of the
+ * item before it was cut at a zero byte, so it only identifies the item. */
+bg_status bg_top_import(bg_filter *filter, bg_key buckets, bg_key heap, const bg_key *items) {
+    filter->extra[IS_IMPORTED] = true;
+    memcpy(filter->tables->data, buckets.data, buckets.size);
+    for (uint32_t place = 0; place < bg_top_slots(filter); place++) {
+        uint32_t fields[BG_REDISBLOOM_SLOT_BYTES / 4];
+        memcpy(fields, (const uint8_t *)heap.data + (size_t)place * sizeof fields, sizeof fields);
+        if (items[place].size == 0)
+            return bg_fail(BG_DAMAGED, "the top-k is damaged: an item lacks its end");
+        bg_key text = {items[place].data, items[place].size - 1};
+        if (fields[0] == 0 && text.size == 0)
+            continue;
+        if (!bg_top_has_room(filter, text.size))
+            BG_TRY(bg_top_make_room(filter, text.size));
+        /* A slot's length may be stale, so it is used only for an item that was cut. */
+        bool is_whole = bg_murmur2(text, REDISBLOOM_FINGERPRINT_SEED) == fields[0];
+        bg_top_key key =
+            imported_key(text, BG_BYTE_KEYS, fields[0], is_whole ? (uint32_t)text.size : fields[1]);
+        bg_top_put(filter, place, &key, fields[4]);
+    }
+    return BG_OK;
+}
+
+const bg_kind bg_top_k_kind = {
+    .name = "top-k",
+    .takes = BG_TAKES_SKETCH | BG_TAKES_TOP,
+    .default_capacity = 1,
+    .abilities = BG_CAN_ADD | BG_CAN_COUNT | BG_CAN_RANK,
+    .hashing = BG_MIXED_WITH_KEYS,
+    .adds_counts = true,
+    .plan = plan,
+    .is_valid = is_valid,
+    .rate_at = bg_sketch_rate_at,
+    .measure = bg_sketch_measure,
+    .describe = describe,
+    .add = add,
+    .may_contain = may_contain,
+    .count = count,
+    .increase = increase,
+    .clear = bg_top_clear_list,
+};
