@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Eight flags at a time: this runs while the other workers wait for their turn. */
+/* Adds eight flags at a time, because the other workers wait while this runs. */
 static inline size_t count_true(const bool *flags, size_t count) {
     size_t total = 0, at = 0;
     for (uint64_t eight; at + sizeof eight <= count; at += sizeof eight) {

@@ -10,7 +10,7 @@ static const char *parse_seed(const char *text, void *target) {
     options->random_seed = strcmp(text, "random") == 0;
     if (options->random_seed || !parse_integer(text, &options->seed))
         return NULL;
-    return "a whole number below 2^64, or 'random'";
+    return "a whole number from 0 to 2^64-1, or 'random'";
 }
 
 const option_group size_option_group = {

@@ -72,12 +72,12 @@ human human_duration(double seconds) {
         char letter;
     } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
     for (size_t i = 0; units[i].seconds > 1; i++) {
-        double whole = floor(seconds / units[i].seconds);
+        double major = floor(seconds / units[i].seconds);
         double rest = floor(fmod(seconds, units[i].seconds) / units[i + 1].seconds);
-        if (whole > 0 && rest > 0)
-            return human_print("%.0f%c %.0f%c", whole, units[i].letter, rest, units[i + 1].letter);
-        if (whole > 0)
-            return human_print("%.0f%c", whole, units[i].letter);
+        if (major > 0 && rest > 0)
+            return human_print("%.0f%c %.0f%c", major, units[i].letter, rest, units[i + 1].letter);
+        if (major > 0)
+            return human_print("%.0f%c", major, units[i].letter);
     }
     return human_print("%.3gs", seconds);
 }

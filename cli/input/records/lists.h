@@ -3,7 +3,7 @@
 
 #include "input/chunk.h"
 
-/* One list. Workers copy `start` at any time; the rest is for the one whose turn it is. */
+/* One list. Workers copy `start` at any time; only the one that delivers uses the rest. */
 typedef struct list_state {
     const bg_filter *filter; /* NULL if the input is no list */
     bg_list start, so_far;
@@ -13,8 +13,8 @@ typedef struct list_state {
 /* Replaces the chunk's entries with the keys that they stand for. */
 void list_select_keys(chunk *self, list_state *list);
 
-/* In the chunk's turn: fails it if a plain list looks like a blocklist. */
+/* At delivery: fails it if a plain list looks like a blocklist. */
 void list_inspect(chunk *self, list_state *list);
 
-/* In the chunk's turn: adds up its lines, and fails the last one if the list is of no use. */
+/* At delivery: adds up its lines, and fails the last one if the list is of no use. */
 void list_count(chunk *done, list_state *list);
