@@ -110,13 +110,15 @@ def private_names(path: Path) -> frozenset[str]:
             names.add(word)
         if enclosing:
             continue
+        is_tag = before in ("struct", "union", "enum") and after == "{"
+        is_declared = is_private and not in_value and after in ("(", "[", "=", ",", ";")
         if word in (";", "}") and (word == ";" or not (in_value or is_private == "typedef")):
             is_private = in_value = False
         elif word in ("static", "BG_INLINE", "typedef"):
             is_private = word
         elif word in ("=", ","):
             in_value = word == "="
-        elif before in ("struct", "union", "enum") and after == "{" or is_private and not in_value and after in ("(", "[", "=", ",", ";"):
+        elif is_tag or is_declared:
             names.add(word)
         if word != "(":
             macro_call = word.isupper() and before in ("", ";", "}") and after == "("

@@ -62,7 +62,7 @@ def build_with_cmake(name: str, build: Path, *options: str) -> None:
         **dict.fromkeys(
             (
                 f"BLOOMGATE_{part}"
-                for part in ["CLI", "REDIS", "FOREIGN_FORMATS", "EXACT_SET", "BLOCKLIST_KEYS"]
+                for part in ["CLI", "REDIS", "FOREIGN_FORMATS", "EXACT_SET", "PASSWORD_HASHES"]
             ),
             "OFF",
         ),

@@ -41,7 +41,7 @@ static bool needs_escape(uint8_t c) { return (c <= ' ') | (c >= 0x7f) | (c == '#
 static bool is_plain(bg_key text) {
     uint8_t any = 0;
     for (size_t i = 0; i < text.size; i++)
-        any |= needs_escape(bg_byte(text, i)) | (bg_byte(text, i) == '\\');
+        any |= (int)needs_escape(bg_byte(text, i)) | (bg_byte(text, i) == '\\');
     return !any;
 }
 

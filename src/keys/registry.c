@@ -26,7 +26,7 @@ bg_status bg_find_key_type(const char *name, const bg_key_type **type) {
     for (size_t i = 0; i < BG_LENGTH(optional_names); i++)
         if (strcmp(name, optional_names[i]) == 0)
             return bg_fail(BG_UNSUPPORTED,
-                           "this build leaves out '%s' keys; rebuild with libmd and "
+                           "this build leaves out '%s' keys; rebuild with "
                            "-DBLOOMGATE_BLOCKLIST_KEYS=ON",
                            name);
     return bg_fail_unknown("key type", name, bg_key_type_name);

@@ -16,7 +16,7 @@ def test_a_missing_library_is_named_with_the_way_out(tmp_path):
     result = configure(tmp_path, "-DBLOOMGATE_md_LIBRARY=")
     assert result.returncode != 0
     assert b"libmd-dev" in result.stderr
-    assert b"BLOOMGATE_BLOCKLIST_KEYS=OFF" in result.stderr
+    assert b"BLOOMGATE_PASSWORD_HASHES=OFF" in result.stderr
 
 
 @pytest.mark.slow

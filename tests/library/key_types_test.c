@@ -131,7 +131,10 @@ TEST(passwords_give_the_published_digests) {
     char key[BG_PASSWORD_KEY_SIZE];
     for (size_t i = 0; i < LENGTH(cases); i++) {
         bg_filter *filter = filter_of(cases[i][0]);
-        assert_ok(bg_password_key(filter, text_key(cases[i][1]), key));
+        bg_status status = bg_password_key(filter, text_key(cases[i][1]), key);
+        if (status == BG_UNSUPPORTED && strstr(bg_last_error()->message, "this build"))
+            skip();
+        assert_ok(status);
         assert_string_equal(key, cases[i][2]);
         bg_free(filter);
     }
