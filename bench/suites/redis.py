@@ -1,8 +1,10 @@
-"""The Redis module: server CPU an item beside SMISMEMBER, and memory an item."""
+"""The Redis module: server time beside the commands on sets, and memory."""
 
 import itertools
+import random
 import statistics
 import tempfile
+from collections.abc import Callable, Sequence
 
 from bench import harness
 from tools import peers
@@ -94,6 +96,119 @@ def memory(server: Server) -> harness.Table:
     return table
 
 
+# ---- Pipelines of any commands ----
+
+Commands = Sequence[Sequence[object]]
+Times = tuple[float, float]
+
+
+def pipelined(server: Server, commands: Commands, depth: int) -> Times:
+    """Nanoseconds a command: inside it, by INFO commandstats; and all of the server's CPU."""
+    starts = range(0, len(commands), depth)
+    requests = [
+        b"".join(encode(*words) for words in commands[start : start + depth]) + encode("ECHO", "#")
+        for start in starts
+    ]
+    server("CONFIG", "RESETSTAT")
+    before = cpu_seconds(server)
+    for data in requests:
+        server.connection.socket.sendall(data)
+        replies = b""
+        while not replies.endswith(b"\r\n#\r\n"):
+            replies += server.connection.file.read1(1 << 20)
+    cpu = cpu_seconds(server) - before
+    line = server.info("commandstats")[f"cmdstat_{str(commands[0][0]).lower()}"]
+    stats = dict(field.split("=") for field in line.split(","))
+    assert stats["failed_calls"] == stats["rejected_calls"] == "0", line
+    return float(stats["usec"]) * 1e3 / len(commands), cpu * 1e9 / len(commands)
+
+
+def compare(
+    server: Server,
+    table: harness.Table,
+    work: str,
+    names: tuple[str, str],
+    arguments: Callable[[int], Commands],
+    rounds: int,
+) -> None:
+    """Adds a row for our command beside the yardstick, which get the same arguments in turn."""
+    samples: list[list[Times]] = [[], []]
+    for number in range(rounds):
+        rows = arguments(number)
+        items = len(rows[0])
+        for name, times in zip(names, samples, strict=True):
+            # A name with no key takes a new one for each command.
+            words = name.split()
+            commands = [
+                (*words, *row) if len(words) > 1 else (name, f"{name[0]}:{row[0]}", *row)
+                for row in rows
+            ]
+            inside, cpu = pipelined(server, commands, max(1, 200 // items))
+            times.append((inside / items, cpu / items))
+    (inside, cpu), (their_inside, their_cpu) = (
+        [statistics.median(column) for column in zip(*times, strict=True)] for times in samples
+    )
+    pair = " / ".join(name.split()[0] for name in names)
+    table.add(work, pair, inside, inside / their_inside, cpu, cpu / their_cpu)
+
+
+def beside_sets(server: Server, rounds: int) -> harness.Table:
+    table = harness.Table(
+        "Redis: pipelined commands beside those on a set",
+        ["work", "commands", "ns an item inside", "over the set's", "ns of CPU", "over the set's"],
+        note="Inside is INFO commandstats. CPU is the whole server's, with parsing and the network.",
+    )
+    generator = random.Random(1)
+
+    def row(work: str, ours: str, theirs: str, arguments: Callable[[int], Commands]) -> None:
+        compare(server, table, work, (ours, theirs), arguments, rounds)
+
+    def new_items(number: int) -> Commands:
+        return [[f"next:{number:03}{i:08}"] for i in range(20_000)]
+
+    def half_present(_: int) -> Commands:
+        calls = (generator.randrange(2000) for _ in range(100_000))
+        return [[f"user:{call:08}{generator.randrange(1000):03}"] for call in calls]
+
+    def calls_of(item: Callable[[], object]) -> Callable[[int], Commands]:
+        return lambda _: [[item() for _ in range(ITEMS_A_CALL)] for _ in range(50)]
+
+    send(server, "BF.MADD grown", range(1000))
+    grown = "one item, default key grown to a million"
+    row(grown, "BF.EXISTS grown", "SISMEMBER large", half_present)
+    row(grown, "BF.ADD grown", "SADD large", new_items)
+    row("a new key with one item", "BF.ADD", "SADD", new_items)
+    server("TDIGEST.CREATE", "digest")
+    values = calls_of(lambda: generator.lognormvariate(0, 1))
+    row("1,000 values of 17 digits", "TDIGEST.ADD digest", "SMISMEMBER small", values)
+    server("CF.RESERVE", "full", 100_000, "EXPANSION", 0)
+    send(server, "CF.INSERT full ITEMS", range(100))
+    pipelined(server, [["CF.INSERT", "full", "ITEMS", *range(10_000)]], 1)
+    refused = calls_of(lambda: generator.getrandbits(50))
+    row("1,000 items, refused as full", "CF.INSERT full ITEMS", "SMISMEMBER small", refused)
+    return table
+
+
+def single_keys(server: Server) -> harness.Table:
+    table = harness.Table("Redis: the smallest key and a large one", ["figure", "value"])
+
+    def used() -> int:
+        return int(server.info("memory")["used_memory"])
+
+    commands = [["BF.ADD", f"key:{i}", "a"] for i in range(100_000)]
+    before = used()
+    pipelined(server, commands, 200)
+    table.add("A default key with one item, bytes of used_memory", (used() - before) / 100_000)
+    server("DEBUG", "RELOAD")
+    table.add("The same after an RDB load", (used() - before) / 100_000)
+    table.add("The same by MEMORY USAGE", server("MEMORY", "USAGE", "key:1"))
+    reserves = [[["BF.RESERVE", f"large:{i}", RATE, 100_000_000]] for i in range(5)]
+    times = [pipelined(server, command, 1)[0] / 1e6 for command in reserves]
+    table.add("BF.RESERVE for 100 million, ms: the slowest of five", max(times))
+    server("FLUSHALL", "SYNC")
+    return table
+
+
 def run(quick: bool) -> list[harness.Table]:
     peers.apt("redis-server")
     speed = harness.Table(
@@ -104,11 +219,13 @@ def run(quick: bool) -> list[harness.Table]:
     with tempfile.TemporaryDirectory() as directory:
         server = Server("redis-server", harness.BUILD / "redis" / "bloomgate-redis.so", directory)
         try:
-            sizes = memory(server.start())
+            keys_table = single_keys(server.start())
+            sizes = memory(server)
             send(server, "SADD small", range(1))
             send(server, "SADD large", range(1000))
             for keys in (1_000_000,) if quick else (1_000_000, 100_000_000):
                 measure(server, keys, 7 if quick else 15, speed)
+            pipelines = beside_sets(server, 5 if quick else 9)
         finally:
             server.kill()
-    return [speed, sizes]
+    return [speed, pipelines, sizes, keys_table]

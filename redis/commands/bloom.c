@@ -20,6 +20,7 @@ typedef struct settings {
     long long must_reach; /* VALIDATESCALETO */
     redis_string *seed;
     bool gave_expansion, non_scaling, no_create;
+    bool is_implied;     /* by the add that follows, so replicas need not be told */
     clock_reading clock; /* when the primary added the items */
 } settings;
 
@@ -32,28 +33,15 @@ static settings default_settings(void) {
 
 /* ---- Creating ---- */
 
-/* Lasts until the next call. Printing a double takes longer than making a small filter. */
-static const char *text_of_rate(double rate) {
-    static double last;
-    static char text[32];
-    if (rate != last)
-        (void)snprintf(text, sizeof text, "%.17g", last = rate);
-    return text;
-}
-
 /* A replica's defaults may differ, so it is told every setting. */
 static void replicate_creation(const request *r, const settings *s) {
-    const char *rate = text_of_rate(s->rate), *seed = s->seed ? "cs" : "";
-    char format[8], seconds[32];
-    stpcpy(stpcpy(format, s->window_seconds > 0 ? "sclcc" : "sclcl"), seed);
-    if (s->window_seconds > 0) {
-        (void)snprintf(seconds, sizeof seconds, "%.17g", s->window_seconds);
-        redis.Replicate(r->context, "BF.RESERVE", format, r->name, rate, s->capacity, "WINDOW",
-                        seconds, "SEED", s->seed);
-    } else {
-        redis.Replicate(r->context, "BF.RESERVE", format, r->name, rate, s->capacity, "EXPANSION",
-                        s->expansion, "SEED", s->seed);
-    }
+    char rate[32], amount[32];
+    bool is_window = s->window_seconds > 0;
+    (void)snprintf(rate, sizeof rate, "%.17g", s->rate);
+    (void)snprintf(amount, sizeof amount, "%.17g",
+                   is_window ? s->window_seconds : (double)s->expansion);
+    redis.Replicate(r->context, "BF.RESERVE", s->seed ? "sclcccs" : "sclcc", r->name, rate,
+                    s->capacity, is_window ? "WINDOW" : "EXPANSION", amount, "SEED", s->seed);
 }
 
 static const char *check_scale(const settings *s) {
@@ -87,7 +75,7 @@ static const char *create(request *r, settings s) {
     const char *error = s.must_reach ? check_scale(&s) : NULL;
     if (!error)
         error = create_filter(r, &options, (counters){0});
-    if (!error)
+    if (!error && !s.is_implied)
         replicate_creation(r, &s);
     return error;
 }
@@ -220,8 +208,22 @@ static bool add_quickly(request *r) {
     return true;
 }
 
+/* Replicating a creation costs as much as making the key. So a replayed BF.ADD makes a filter with
+ * the built-in defaults, whatever the node's settings, and only other settings are spelled out. */
+static const char *create_for_one_item(request *r) {
+    settings s = default_settings();
+    bool is_built_in = s.rate == DEFAULT_ERROR_RATE && s.capacity == DEFAULT_BF_CAPACITY &&
+                       s.expansion == DEFAULT_BF_EXPANSION;
+    if (is_built_in || is_replay(r->context))
+        s = (settings){.rate = DEFAULT_ERROR_RATE,
+                       .capacity = DEFAULT_BF_CAPACITY,
+                       .expansion = DEFAULT_BF_EXPANSION,
+                       .is_implied = true};
+    return create(r, s);
+}
+
 const char *bf_add(request *r) {
-    const char *error = r->value ? NULL : create(r, default_settings());
+    const char *error = r->value ? NULL : create_for_one_item(r);
     if (error || (r->value->is_scalable && add_quickly(r)))
         return error;
     settings s = default_settings();

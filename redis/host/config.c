@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 struct config config = {
-    .bf_error_rate = 0.01,
-    .bf_capacity = 100,
-    .bf_expansion = 2,
+    .bf_error_rate = DEFAULT_ERROR_RATE,
+    .bf_capacity = DEFAULT_BF_CAPACITY,
+    .bf_expansion = DEFAULT_BF_EXPANSION,
     .cf_capacity = 1024,
     .cf_bucket_size = DEFAULT_BUCKET_SIZE,
     .cf_max_iterations = DEFAULT_ITERATIONS,

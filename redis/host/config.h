@@ -6,6 +6,10 @@
 enum { MAX_CAPACITY = 1 << 30, MAX_EXPANSION = 32768 };
 enum { MAX_BUCKET_SIZE = 255, MAX_ITERATIONS = 65535 };
 enum { DEFAULT_BUCKET_SIZE = 2, DEFAULT_ITERATIONS = 20 };
+/* These three never change: a replicated BF.ADD implies them. */
+enum { DEFAULT_BF_CAPACITY = 100, DEFAULT_BF_EXPANSION = 2 };
+#define DEFAULT_ERROR_RATE 0.01
+
 #define MAX_ERROR_RATE 0.25
 #define MAX_FILTER_BYTES (1000LL << 30)
 

@@ -81,7 +81,6 @@ ERRORS = {
     "BF.INSERT new cap 9 ITEMS a": "Unknown argument received",
     "BF.INSERT new NOCREATE ITEMS a": "ERR not found",
     "BF.INSERT new CAPACITY 9 ITEMS": "ERR wrong number of arguments for 'bf.insert' command",
-    "BF.INSERT new CAPACITY 9 ITEMS": "ERR wrong number of arguments for 'bf.insert' command",
     "BF.ADD bf": "ERR wrong number of arguments for 'bf.add' command",
     "BF.INFO bf SIZE SIZE": "ERR wrong number of arguments for 'bf.info' command",
     "BF.INFO bf x": "Invalid information value",

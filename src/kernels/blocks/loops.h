@@ -72,6 +72,13 @@ BG_INLINE bool is_one_line(const bg_table *table) {
 
 /* The first slices are all probed before any branch on an answer, so their misses overlap. */
 static bool any_layer_has(const bg_table *layers, size_t count, uint64_t low, uint64_t high) {
+    /* Most present keys are in the three newest layers, and will need a second slice too. */
+    for (size_t i = count; i + 3 > count && i-- > 0;) {
+        bg_blocks layer = bg_lines_of(layers + i);
+        if (layer.slices > 1)
+            bg_prefetch(bg_slice(layer, 1).data +
+                        bg_reduce(bg_draw(low, high, 1), layer.count) * BG_LINE_BYTES);
+    }
     for (size_t first = 0; first < count; first += 64) {
         uint64_t candidates = 0;
         for (size_t i = bg_min(count, first + 64); i-- > first;)

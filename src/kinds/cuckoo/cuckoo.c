@@ -189,12 +189,21 @@ static bool remove_one(bg_filter *filter, bg_hash key) {
 }
 
 static bg_status remove_keys(bg_filter *filter, bg_hashes keys) {
-    /* This fetches every bucket at once. */
-    bool present[BG_STAGE];
-    may_contain(filter, keys, present);
-    for (size_t i = 0; i < keys.count; i++)
-        if (!present[i] || !remove_one(filter, hash_at(keys, i)))
+    bool unused[BG_STAGE];
+    if (filter->table_count > 1)
+        may_contain(filter, keys, unused); /* fetches the older tables' buckets at once */
+    bg_shape *shape = &newest(filter)->shape;
+    bg_buckets table = bg_buckets_of(newest(filter));
+    bg_homes homes;
+    filter->runtime.kernel->cuckoo->locate(&table, keys.low, keys.high, keys.count, &homes);
+    for (size_t i = 0; i < keys.count; i++) {
+        size_t removed = bg_remove_singles(&table, &homes, i, keys.count) - i;
+        shape->total -= bg_min(shape->total, removed);
+        shape->extra[BG_USED_SLOTS] -= bg_min(shape->extra[BG_USED_SLOTS], removed);
+        i += removed;
+        if (i < keys.count && !remove_one(filter, hash_at(keys, i)))
             return bg_fail_at(bg_fail(BG_ABSENT, "the key is not in the filter"), i);
+    }
     return BG_OK;
 }
 

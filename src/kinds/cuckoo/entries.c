@@ -45,7 +45,7 @@ static void append(const bg_buckets *table, uint8_t *bucket, slot_entry entry) {
 
 /* Takes out an entry. The last slot closes the gap, unless that would part a counter from its
  * fingerprint; then the later slots all move up. */
-static slot_entry take(const bg_buckets *table, bg_place place) {
+BG_INLINE slot_entry take(const bg_buckets *table, bg_place place) {
     slot_entry entry = entry_at(table, place);
     uint8_t *bucket = place.bucket;
     unsigned gap = slots_of(entry), left = used_in(bucket) - gap;
@@ -158,6 +158,24 @@ unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key) {
         copies += place.bucket ? entry_at(table, place).copies : 0;
     }
     return bg_min(copies, BG_MAX_COPIES);
+}
+
+size_t bg_remove_singles(const bg_buckets *buckets, const bg_homes *homes, size_t start,
+                         size_t end) {
+    bg_buckets table = *buckets; /* a copy stays in registers */
+    for (size_t i = start; i < end; i++) {
+        bg_home home = {table.data + homes->first[i], table.data + homes->second[i]};
+        uint64_t matches =
+            bg_match_tags(bg_load64(home.first), bg_load64(home.second), homes->eight_tags[i]);
+        bg_place place = bg_find_rest(&table, home, matches, homes->rest[i]);
+        if (!place.bucket || entry_at(&table, place).copies > 1)
+            return i;
+        unsigned found = 8 * place.slot + 6 + (place.bucket != home.first);
+        if (bg_find_rest(&table, home, matches >> found >> 1 << 1 << found, homes->rest[i]).bucket)
+            return i;
+        take(&table, place);
+    }
+    return end;
 }
 
 /* Takes out every copy and stores them afresh. Of two plain copies, neither has to move others. */

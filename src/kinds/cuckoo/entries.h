@@ -28,6 +28,9 @@ void bg_prefetch_moves(const bg_buckets *table, bg_hashes keys, const bg_homes *
 /* At most BG_MAX_COPIES. */
 unsigned bg_count_copies(const bg_buckets *table, const bg_fingerprint *key);
 
+/* Removes each key that the table holds exactly once. Returns `end`, or the index of another. */
+size_t bg_remove_singles(const bg_buckets *table, const bg_homes *homes, size_t start, size_t end);
+
 /* Changes the number of copies from `old` to `copies`, which is one more or one less, and moves
  * other fingerprints if it must. Returns false, with no byte changed, if it finds no room. */
 bool bg_set_copies(const bg_buckets *table, const bg_fingerprint *key, unsigned old,
