@@ -27,9 +27,9 @@ def canonical_pairs() -> list[tuple[int, int, int]]:
     pairs = []
     for point in POINTS:
         parts = unicode.decomposition(chr(point)).split()
-        if len(parts) == 2 and parts[0][0] != "<" and not 0xAC00 <= point <= 0xD7A3:
-            if unicode.normalize("NFC", chr(point)) == chr(point):
-                pairs.append((point, int(parts[0], 16), int(parts[1], 16)))
+        is_pair = len(parts) == 2 and parts[0][0] != "<" and not 0xAC00 <= point <= 0xD7A3
+        if is_pair and unicode.normalize("NFC", chr(point)) == chr(point):
+            pairs.append((point, int(parts[0], 16), int(parts[1], 16)))
     return pairs
 
 
@@ -95,7 +95,9 @@ def main() -> None:
     write("run_starts", (start << 2 | kind for start, kind, _ in mapping.runs))
     write("run_values", (value for _, _, value in mapping.runs))
     write("replacements", map(ord, mapping.pool))
-    for name, column in zip(["composites", "firsts", "seconds"], zip(*pairs)):
+    for name, column in zip(
+        ["composites", "firsts", "seconds"], zip(*pairs, strict=True), strict=True
+    ):
         write(name, column)
 
 

@@ -10,7 +10,7 @@ from copy import deepcopy
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any
 
-from bloomgate import _batches, _core, _keys
+from bloomgate import _batches, _core, _lists, _keys
 from bloomgate.errors import BadKeyError, CapacityWarning, Error, UnsupportedError
 from bloomgate.records import Info, Keys, Options, ReadOptions, Stats
 
@@ -122,29 +122,21 @@ class Filter(_core.Handle):
         _batches.apply(self, _core.REMOVE, keys)
 
     def update_from_list(
-        self, lines: Iterable[str | bytes], on_skip: Callable[[int, Error], object] | None = None
+        self,
+        lines: Iterable[str | bytes],
+        on_skip: Callable[[int, Error], object] | None = None,
+        *,
+        min_count: int = 0,
+        name: StrOrBytesPath | None = None,
     ) -> None:
         """Add the keys in the lines of a published list, such as a hosts file.
 
         A line that is junk, or a rule that no filter can express, raises. Given `on_skip`, its
-        number and the error go there instead.
+        number and the error go there instead. A list that is mostly junk, or has no usable rule,
+        raises at its end. HASH:count lines below `min_count` are left out. The `name` of a range,
+        such as "5BAA6.txt", gives its hashes their first digits; it defaults to the file's own.
         """
-        if isinstance(lines, (str, bytes)):
-            raise TypeError("expected lines: pass an open file, or text.splitlines()")
-        for number, line in enumerate(lines, 1):
-            raw = line.encode() if isinstance(line, str) else line
-            raw = raw.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\n").removesuffix(b"\r")
-            keys = None
-            try:
-                keys = self._split_list_line(raw) if raw else []
-                for key in keys:
-                    self.add(key)
-            except (BadKeyError, UnsupportedError) as error:
-                if keys and isinstance(error, UnsupportedError):
-                    raise  # the filter takes no more keys, which is no fault of the line
-                if on_skip is None:
-                    raise type(error)(f"line {number}: {error}") from None
-                on_skip(number, error)
+        _lists.add(self, lines, on_skip, name or getattr(lines, "name", None), min_count)
 
     @property
     def info(self) -> Info:

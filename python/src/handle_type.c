@@ -3,6 +3,7 @@
 
 #include "fields.h"
 #include "key_methods.h"
+#include "lists.h"
 #include "target_type.h"
 #include "top.h"
 
@@ -232,7 +233,9 @@ static PyMethodDef handle_methods[] = {
     PRIVATE("_measure", handle_measure, METH_NOARGS),
     PRIVATE("_top", handle_top, METH_NOARGS),
     PRIVATE("_can_count", handle_can_count, METH_NOARGS),
-    PRIVATE("_split_list_line", handle_split_list_line, METH_O),
+    PRIVATE("_begin_list", handle_begin_list, METH_VARARGS),
+    PRIVATE("_read_list_line", handle_read_list_line, METH_VARARGS),
+    PRIVATE("_end_list", handle_end_list, METH_O),
     {0}};
 
 static PyMemberDef handle_members[] = {

@@ -100,23 +100,3 @@ PyObject *handle_password_key(handle *self, PyObject *password) {
         return NULL;
     return PyUnicode_FromString(key);
 }
-
-static void append_key(void *list, bg_key key) {
-    if (PyErr_Occurred())
-        return;
-    PyObject *bytes = PyBytes_FromStringAndSize(key.data, (Py_ssize_t)key.size);
-    if (bytes)
-        PyList_Append(list, bytes);
-    Py_XDECREF(bytes);
-}
-
-PyObject *handle_split_list_line(handle *self, PyObject *line) {
-    GUARD(self);
-    bg_key text = {0};
-    PyObject *keys = read_text(line, &text) ? PyList_New(0) : NULL;
-    if (keys && await_filter(self, READING) &&
-        succeeded(bg_split_list_line(self->filter, text, append_key, keys)) && !PyErr_Occurred())
-        return keys;
-    Py_XDECREF(keys);
-    return NULL;
-}

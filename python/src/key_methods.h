@@ -8,4 +8,3 @@ int handle_contains(handle *self, PyObject *key);
 PyObject *handle_remove(handle *self, PyObject *key);
 PyObject *handle_count(handle *self, PyObject *key);
 PyObject *handle_password_key(handle *self, PyObject *password);
-PyObject *handle_split_list_line(handle *self, PyObject *line);

@@ -56,7 +56,7 @@ def test_a_zone_is_read_in_order_on_any_number_of_threads(reader, threads):
 
 
 def test_range_files_are_found_in_nested_folders(reader, tmp_path):
-    for digest, folder in zip(HASHES, ["", "a", "a/b", "5BAA6"]):
+    for digest, folder in zip(HASHES, ["", "a", "a/b", "5BAA6"], strict=True):
         (tmp_path / "pwned" / folder).mkdir(parents=True, exist_ok=True)
         reader.write(digest[5:] + b":3", f"pwned/{folder}/{digest[:5].decode()}.txt")
     (tmp_path / "pwned/a/loop").symlink_to(tmp_path / "pwned")

@@ -64,7 +64,11 @@ def browsed():
     read = json.loads(
         subprocess.check_output(["node", "-e", NODE], input=json.dumps(hosts).encode())
     )
-    pairs = [(host, seen) for host, seen in zip(hosts, read) if seen and ".." not in f".{seen}"]
+    pairs = [
+        (host, seen)
+        for host, seen in zip(hosts, read, strict=True)
+        if seen and ".." not in f".{seen}"
+    ]
     assert len(pairs) > 3000
     return [pair for pair in pairs if not pair[1].startswith("[::")]  # we end some in decimals
 
@@ -125,7 +129,9 @@ def test_files_of_the_first_release_hold_every_key_that_was_added(keys):
     """That release wrote these with libidn2 2.3.3."""
     added = (PINNED / "spellings" / f"{keys}.txt").read_bytes().split(b"\n")[:-1]
     stored = Filter.open(PINNED / "spellings" / f"{keys}.bgf")
-    assert [key for key, found in zip(added, stored.contains_many(added)) if not found] == []
+    assert [
+        key for key, found in zip(added, stored.contains_many(added), strict=True) if not found
+    ] == []
 
 
 def test_a_stored_rule_for_subdomains_alone():

@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 
 import pytest
-from bloomgate import Filter
+from bloomgate import Error, Filter
 
 SHA1 = "5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8"
 OTHER = "5BAA6" + "0" * 35
@@ -147,7 +147,19 @@ def through_the_command(case, source, target, build_dir):
     )
 
 
-@pytest.mark.parametrize("read", [through_c, through_the_command])
+def through_python(case, source, target, _):
+    made, skipped = Filter(100, 1e-9, **{"keys": case.keys} if case.keys else {}), []
+    on_skip = (lambda number, _: skipped.append(number)) if case.keys in ("domain", "url") else None
+    try:
+        with open(source, "rb") as lines:
+            made.update_from_list(lines, on_skip, min_count=case.min_count)
+    except (Error, ValueError) as error:
+        return str(error)
+    made.save(target)
+    return len(skipped)
+
+
+@pytest.mark.parametrize("read", [through_c, through_the_command, through_python])
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_every_front_end_makes_the_same_file(case, read, build_dir, tmp_path):
     source, target = tmp_path / case.name, tmp_path / "made.bgf"
@@ -162,3 +174,9 @@ def test_every_front_end_makes_the_same_file(case, read, build_dir, tmp_path):
         expected.add(entry)
     assert result == case.skipped
     assert target.read_bytes() == expected.to_bytes()
+
+
+def test_python_takes_a_range_by_name_and_lines_that_end_in_cr():
+    breached = Filter(10, 1e-9, keys="sha1")
+    breached.update_from_list([f"{OTHER[5:]}:0\r{SHA1[5:]}:3\r"], name="5BAA6")
+    assert breached.contains_many([SHA1, OTHER]) == [True, False]
