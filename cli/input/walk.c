@@ -2,10 +2,8 @@
 
 #include "input/streams/detect.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,93 +42,39 @@ static void take_literals(const source_plan *plan, chunk *into) {
     }
 }
 
-static int set_path(walk *self, const char *folder, const char *name) {
-    size_t size = (folder ? strlen(folder) + 1 : 0) + strlen(name) + 1;
-    if (!buffer_reserve(&self->path, size))
-        return stream_fail(&self->host, NO_MEMORY);
-    snprintf(self->path.data, size, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
-    return 0;
+static int set_path(walk *self, const char *path) {
+    self->path.size = 0;
+    return buffer_append(&self->path, path, strlen(path) + 1) ? 0
+                                                              : stream_fail(&self->host, NO_MEMORY);
 }
 
-/* ---- Folders of range files ------------------------------------------------------------------ */
-
-/* A folder that is being read, and those around it. */
-typedef struct nest {
-    const struct nest *outer;
-    const char *path;
-    struct stat file;
-} nest;
-
-static bool is_range_file(const walk *self, const char *name) {
+static bool is_range_or_folder(const void *filter, const char *name, bool is_folder) {
     bg_list list;
-    return bg_list_begin(self->plan.options->list_for, name, 0, &list) == BG_OK && list.range[0];
+    return is_folder || (bg_list_begin(filter, name, 0, &list) == BG_OK && list.range[0]);
 }
 
-/* A link may lead back to a folder around it. */
-static bool is_new_folder(nest *inner) {
-    if (stat(inner->path, &inner->file) != 0 || !S_ISDIR(inner->file.st_mode))
-        return false;
-    for (const nest *outer = inner->outer; outer; outer = outer->outer)
-        if (outer->file.st_dev == inner->file.st_dev && outer->file.st_ino == inner->file.st_ino)
-            return false;
-    return true;
-}
-
-static int gather_range_files(walk *self, const nest *here) {
-    DIR *folder = opendir(here->path);
-    int status = 0;
-    for (struct dirent *entry; folder && status == 0 && (errno = 0, entry = readdir(folder));) {
-        if (entry->d_name[0] == '.')
-            continue;
-        char path[PATH_MAX];
-        size_t size = (size_t)snprintf(path, sizeof path, "%s/%s", here->path, entry->d_name);
-        nest inner = {.outer = here, .path = path};
-        if (size >= sizeof path)
-            status = stream_fail(&self->host, "%s", strerror(ENAMETOOLONG));
-        else if (entry->d_type != DT_REG && is_new_folder(&inner))
-            status = gather_range_files(self, &inner);
-        else if (is_range_file(self, entry->d_name) &&
-                 !buffer_append(&self->range_paths, path + strlen(self->folder) + 1,
-                                size - strlen(self->folder)))
-            status = stream_fail(&self->host, NO_MEMORY);
-    }
-    int failure = errno;
-    if (folder)
-        closedir(folder);
-    if (status == 0 && failure && set_path(self, NULL, here->path) == 0)
-        stream_fail(&self->host, "%s", strerror(failure));
-    return failure ? -1 : status;
-}
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static int list_range_files(walk *self, const char *path, const struct stat *file) {
-    self->folder = path;
-    self->range_paths.size = self->range_files.size = self->next_range_file = 0;
-    if (gather_range_files(self, &(nest){.path = path, .file = *file}) < 0)
-        return -1;
-    if (self->range_paths.size == 0)
-        return stream_fail(&self->host, "the folder has no range files, such as 5BAA6.txt");
-    size_t count = 0;
-    for (const char *next = self->range_paths.data; next < slice_end(slice_of(&self->range_paths));
-         next += strlen(next) + 1, count++)
-        if (!buffer_append(&self->range_files, (const void *)&next, sizeof next))
-            return stream_fail(&self->host, NO_MEMORY);
-    if (count < RANGE_COUNT && !self->partial_folder) {
+static int list_range_files(walk *self, const char *path) {
+    file_list *files = &self->range_files;
+    file_list_free(files);
+    self->next_range_file = 0;
+    const char *problem = NULL;
+    if (!list_files(path, is_range_or_folder, self->plan.options->list_for, files))
+        problem = strerror(errno);
+    else if (files->count == 0)
+        problem = "the folder has no range files, such as 5BAA6.txt";
+    if (problem)
+        return set_path(self, files->failed_path) < 0 ? -1
+                                                      : stream_fail(&self->host, "%s", problem);
+    if (files->count < RANGE_COUNT && !self->partial_folder) {
         self->partial_folder = path;
-        self->partial_ranges = count;
+        self->partial_ranges = files->count;
     }
-    qsort(self->range_files.data, count, sizeof(const char *), compare_paths);
     return 0;
 }
 
-/* ---- Files ----------------------------------------------------------------------------------- */
-
-static int open_file(walk *self, const char *folder, const char *name) {
-    bool standard = !folder && strcmp(name, "-") == 0;
-    if (set_path(self, folder, standard ? "standard input" : name) < 0)
+static int open_file(walk *self, const char *name) {
+    bool standard = strcmp(name, "-") == 0;
+    if (set_path(self, standard ? "standard input" : name) < 0)
         return -1;
     int flags = O_RDONLY | O_CLOEXEC;
 #ifdef __linux__
@@ -148,20 +92,18 @@ static int open_file(walk *self, const char *folder, const char *name) {
 
 /* This and the next two return 1, 0 at the end, or -1. */
 static int open_next_file(walk *self) {
-    if (self->next_range_file == self->range_files.size) {
+    if (self->next_range_file == self->range_files.count) {
         if (self->next_path == input_path_count(self->plan.options))
             return 0;
         const char *path = input_path(self->plan.options, self->next_path++);
         struct stat file;
         if (self->plan.syntax != BG_DIGEST_LIST || strcmp(path, "-") == 0 ||
             stat(path, &file) != 0 || !S_ISDIR(file.st_mode))
-            return open_file(self, NULL, path);
-        if (set_path(self, NULL, path) < 0 || list_range_files(self, path, &file) < 0)
+            return open_file(self, path);
+        if (list_range_files(self, path) < 0)
             return -1;
     }
-    const char *name = *(const char **)(self->range_files.data + self->next_range_file);
-    self->next_range_file += sizeof name;
-    return open_file(self, self->folder, name);
+    return open_file(self, self->range_files.paths[self->next_range_file++]);
 }
 
 static void pop_layer(walk *self) {
@@ -234,7 +176,6 @@ bool walk_take(walk *self, chunk *into) {
 void walk_close(walk *self) {
     while (self->top)
         pop_layer(self);
-    buffer_free(&self->range_paths);
-    buffer_free(&self->range_files);
+    file_list_free(&self->range_files);
     buffer_free(&self->path);
 }

@@ -2,6 +2,7 @@
  * archives. */
 #pragma once
 
+#include "folder.h"
 #include "source.h"
 
 enum { RANGE_COUNT = 1 << 20 }; /* files in the whole of Have I Been Pwned */
@@ -12,9 +13,7 @@ typedef struct walk {
     bool took_literals;
     size_t next_path;
 
-    const char *folder;
-    buffer range_paths; /* within that folder, each with a NUL */
-    buffer range_files; /* pointers to those, in order */
+    file_list range_files;
     size_t next_range_file;
     const char *partial_folder; /* the first that lacks some ranges */
     size_t partial_ranges;

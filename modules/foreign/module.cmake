@@ -1,3 +1,7 @@
+# Parquet needs no library, and a program that does not call it does not link it.
+file(GLOB parquet CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/parquet/*.c)
+target_sources(bloomgate_objects PRIVATE ${parquet})
+
 option(BLOOMGATE_FOREIGN_FORMATS "Build the formats of other systems' filters, which need zlib" ON)
 
 if(BLOOMGATE_FOREIGN_FORMATS)

@@ -4,6 +4,7 @@
 #include "handle_type.h"
 #include "index.h"
 #include "key.h"
+#include "parquet.h"
 #include "target_type.h"
 #include "top.h"
 
@@ -75,6 +76,7 @@ static PyMethodDef functions[] = {PRIVATE("adopt_add", adopt_add, METH_O),
                                   PRIVATE("index_open", index_open, METH_O),
                                   PRIVATE("is_bytes", is_bytes, METH_O),
                                   PRIVATE("key_bytes", key_bytes, METH_O),
+                                  PRIVATE("parquet_row_groups", parquet_row_groups, METH_VARARGS),
                                   PRIVATE("plan", plan, METH_O),
                                   PRIVATE("set_key_converter", set_key_converter, METH_O),
                                   PRIVATE("split_key", split_key, METH_O),

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,11 +26,12 @@ PAGES = ["cli.md", "foreign.md", "index.md", "input.md", "recipes.md"]
 def test_example(session, build_dir, tmp_path):
     steps = [step.split("\n", 1) for step in re.split(r"^\$ ", session, flags=re.MULTILINE)[1:]]
     assert steps
+    folders = [build_dir / "cli", Path(sys.executable).parent, os.environ["PATH"]]
     for command, shown in steps:
         printed = subprocess.check_output(
             ["bash", "-o", "pipefail", "-c", command],
             cwd=tmp_path,
-            env={**os.environ, "PATH": f"{build_dir / 'cli'}{os.pathsep}{os.environ['PATH']}"},
+            env={**os.environ, "PATH": os.pathsep.join(map(str, folders))},
             stdin=subprocess.DEVNULL,
             stderr=subprocess.STDOUT,
             text=True,

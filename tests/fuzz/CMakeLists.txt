@@ -26,6 +26,7 @@ endfunction()
 add_fuzzer(file)
 add_fuzzer(foreign)
 add_fuzzer(keys)
+add_fuzzer(parquet)
 add_fuzzer(index)
 target_include_directories(index_fuzzer PRIVATE ${root}/src)
 

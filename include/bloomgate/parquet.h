@@ -1,0 +1,32 @@
+/* Asks the Bloom filters that Spark, DuckDB, pyarrow and others write into Parquet files. The
+ * conventions of <bloomgate.h> apply. */
+#ifndef BLOOMGATE_PARQUET_H
+#define BLOOMGATE_PARQUET_H
+
+#include <bloomgate.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `row_group` counts from 0. Unless `was_filtered`, it had no filter that could rule a value out.
+ */
+typedef void bg_row_group_callback(void *context, size_t row_group, bool was_filtered);
+
+/* Calls `found`, in order, for each row group that may hold any of the values. It reads only the
+ * footer and the blocks that it needs. A call that fails has reported no row group.
+ *
+ * `column` is a leaf's path, such as "user.id" or "tags.list.element"; BG_INVALID if the file has
+ * none such. A value is text, such as "42", "12.5" or "2024-02-29T12:34:56Z", and is read by the
+ * column's type; one that the type cannot hold is BG_BAD_KEY, with its `key_index`.
+ *
+ * A file that is not Parquet is BG_NOT_A_FILTER, and an encrypted one is BG_UNSUPPORTED. */
+BG_API BG_MUST_CHECK bg_status bg_parquet_row_groups(const char *path, const char *column,
+                                                     const bg_key *values, size_t count,
+                                                     bg_row_group_callback *found, void *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
