@@ -409,6 +409,8 @@ typedef struct bg_info {
     uint32_t depth;
     uint32_t k;
     double decay;
+    bool shared; /* it is from bg_share */
+    bool in_use; /* its file was shared when read, or left so by a crash: no data was verified */
     uint64_t reserved[8];
 } bg_info;
 
@@ -498,6 +500,22 @@ BG_API bg_status bg_save_with(const bg_filter *filter, const char *path, unsigne
 BG_API BG_MUST_CHECK bg_status bg_edit(const char *path, const bg_options *options,
                                        bg_filter **filter);
 
+/* Maps the file so that any number of processes and threads add to it, and each sees the others'
+ * adds at once. It is made and checked as by bg_edit, and must be `bloom` or `split-block`. The
+ * filter is `concurrent`, unless `guard_capacity` is set: then an add needs the handle to itself. A
+ * forked child shares it too. No key takes a lock, so a process that is killed or stopped holds up
+ * nobody. The last bg_free restores the file's checksums; until then, readers verify only its
+ * header.
+ *
+ * While a file is shared, bg_edit does the same as this call, a save by a sharer is bg_sync, and
+ * any other save over it is BG_CONFLICT. bg_clear and bg_intersect are BG_UNSUPPORTED. */
+BG_API BG_MUST_CHECK bg_status bg_share(const char *path, const bg_options *options,
+                                        bg_filter **filter);
+
+/* Returns once every sharer's earlier adds would survive a power cut. BG_CONFLICT if the file is no
+ * longer at its path. */
+BG_API bg_status bg_sync(const bg_filter *filter);
+
 /* Reads the file into memory. Only a save changes the file, and nothing that is later done to the
  * file changes the filter. */
 BG_API BG_MUST_CHECK bg_status bg_open(const char *path, const bg_options *options,
@@ -513,6 +531,10 @@ BG_API BG_MUST_CHECK bg_status bg_map(const char *path, const bg_options *option
  * touches, and one that finds damage is BG_DAMAGED, and "maybe". This verifies the rest now, as
  * does any call that reads the whole filter. */
 BG_API BG_MUST_CHECK bg_status bg_verify(const bg_filter *filter);
+
+/* For a caller who sees that a mapped file has changed: BG_OK if that was the work of sharers, who
+ * only add keys. It checks the header, a sample of the bits and, at rest, all the checksums. */
+BG_API bg_status bg_check_mapping(const bg_filter *filter);
 
 /* Three ways to read a file's bytes. bg_load copies them. bg_view borrows them, and copies them at
  * the first change. bg_adopt borrows them and changes them in place, after which they are no

@@ -33,3 +33,13 @@ def fixtures():
     if "BLOOMGATE_FIXTURES" not in os.environ:
         pytest.skip("BLOOMGATE_FIXTURES is not set")
     return Path(os.environ["BLOOMGATE_FIXTURES"])
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "none", folder]).returncode:
+        pytest.skip("cannot mount a tmpfs")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)

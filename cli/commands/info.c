@@ -14,6 +14,7 @@ static void print_json(const bg_info *info, const bg_stats *stats, const rate_cu
     json_open(NULL, '{');
     json_design(info);
     json_word("kernel", info->kernel);
+    json_flag("in_use", info->in_use);
     json_whole("seed", info->seed);
     json_open("holds", '[');
     if (info->holds & BG_BYTE_KEYS)
@@ -60,6 +61,8 @@ static void print_text(const bg_info *info, const bg_stats *stats, const rate_cu
     print_contents(info, stats);
     output_print("\n");
     print_fact("Format", "%s", info->format);
+    if (info->in_use)
+        print_fact("State", "shared, or left so by a crash; only its header is verified");
     print_fact("Hashing", "%u-bit, %u probes, seed %" PRIu64, info->hash_bits, info->hashes,
                info->seed);
     print_fact("Kernel", "%s", info->kernel);

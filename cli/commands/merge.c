@@ -43,14 +43,16 @@ static int run(arguments paths) {
     size_t first = find_output(paths);
     bool edits = first < paths.count;
     first = edits ? first : 0;
-    bg_filter *merged = edits ? edit_filter(output, false) : load_filter(paths.items[0]);
+    bg_filter *base = edits ? edit_filter(output, false) : load_filter(paths.items[0]);
+    if (intersect && bg_describe(base).shared)
+        die("%s is shared, so it can only gain keys", output);
+    bg_filter *merged = draft_of(base, output);
     for (size_t i = 0; i < paths.count; i++)
         if (i != first)
             merge_file(merged, paths.items[first], paths.items[i]);
     if (!force)
         require_within_capacity(merged, output);
-    save_filter(merged, output);
-    bg_free(merged);
+    save_draft(merged, base, output);
     return EXIT_SUCCESS;
 }
 

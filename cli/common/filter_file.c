@@ -5,6 +5,7 @@
 #include "terminal/report.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,8 +27,8 @@ const option_group opening_option_group = {"Filter options", opening_options + 1
 
 static file_ends read_ends(const filter_file *file) {
     file_ends ends = {0};
-    off_t last = file->opened.st_size - (off_t)sizeof ends.last;
-    if (S_ISREG(file->opened.st_mode) &&
+    off_t last = file->seen.st_size - (off_t)sizeof ends.last;
+    if (S_ISREG(file->seen.st_mode) &&
         (pread(file->descriptor, ends.first, sizeof ends.first, 0) < 0 ||
          pread(file->descriptor, ends.last, sizeof ends.last, last > 0 ? last : 0) < 0))
         die_of_system("read", file->path);
@@ -36,7 +37,7 @@ static file_ends read_ends(const filter_file *file) {
 
 filter_file map_filter(const char *path) {
     filter_file file = {.path = path, .descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-    if (file.descriptor < 0 || fstat(file.descriptor, &file.opened) != 0)
+    if (file.descriptor < 0 || fstat(file.descriptor, &file.seen) != 0)
         die_of_system("open", path);
     file.ends = read_ends(&file);
     opening.threads = library_threads();
@@ -64,17 +65,28 @@ bg_filter *edit_filter(const char *path, bool guard_capacity) {
     return filter;
 }
 
+static bool is_as_last_seen(const filter_file *file, const struct stat *now,
+                            const file_ends *ends) {
+    return now->st_mtim.tv_sec == file->seen.st_mtim.tv_sec &&
+           now->st_mtim.tv_nsec == file->seen.st_mtim.tv_nsec &&
+           memcmp(ends, &file->ends, sizeof *ends) == 0;
+}
+
 /* The time of a finished write is not enough: `cp -p` sets it back. */
-void require_unchanged(const filter_file *file) {
+void require_unchanged(filter_file *file) {
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_at_a_time);
     struct stat now;
     if (fstat(file->descriptor, &now) != 0)
         die_of_system("read", file->path);
     file_ends ends = read_ends(file);
-    if (now.st_size != file->opened.st_size || now.st_mtim.tv_sec != file->opened.st_mtim.tv_sec ||
-        now.st_mtim.tv_nsec != file->opened.st_mtim.tv_nsec ||
-        memcmp(&ends, &file->ends, sizeof ends) != 0)
+    if (now.st_size != file->seen.st_size ||
+        (!is_as_last_seen(file, &now, &ends) && bg_check_mapping(file->filter) != BG_OK))
         die("%s was cut short or written to while in use; replace a filter with mv, not cp",
             file->path);
+    file->seen = now;
+    file->ends = ends;
+    pthread_mutex_unlock(&one_at_a_time);
 }
 
 void close_filter(filter_file *file) {

@@ -18,7 +18,7 @@ typedef struct filter_file {
     bg_filter *filter;
     const char *path;
     int descriptor;
-    struct stat opened;
+    struct stat seen;
     file_ends ends;
 } filter_file;
 
@@ -29,8 +29,8 @@ bg_filter *load_filter(const char *path);
 bg_filter *edit_filter(const char *path, bool guard_capacity);
 
 /* A program that writes into the file, as cp does, changes a mapped filter's answers. Call this
- * between getting answers and using them. */
-void require_unchanged(const filter_file *file);
+ * between getting answers and using them. Keys that sharers add are no such change. */
+void require_unchanged(filter_file *file);
 
 void close_filter(filter_file *file);
 

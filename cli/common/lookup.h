@@ -8,7 +8,7 @@
 extern const option_group question_option_group; /* -e and --passwords */
 
 typedef struct questions {
-    const filter_file *file;
+    filter_file *file;
     size_t answer_size;
 
     /* Runs on the workers, and fills one answer for each key. */

@@ -60,7 +60,21 @@ void save_filter(const bg_filter *filter, const char *path) {
     bg_status status = bg_save_with(filter, path, BG_SAVE_NO_WAIT);
     if (must_wait(status, path))
         status = bg_save(filter, path);
-    if (status == BG_CONFLICT)
-        die("%s; nothing was written", bg_last_error()->message);
-    must(status, path);
+    must(status, status == BG_CONFLICT ? NULL : path);
+}
+
+bg_filter *draft_of(bg_filter *edited, const char *path) {
+    bg_filter *draft = edited;
+    if (bg_describe(edited).shared)
+        must(bg_copy(edited, &draft), path);
+    return draft;
+}
+
+void save_draft(bg_filter *draft, bg_filter *edited, const char *path) {
+    if (draft != edited) {
+        must(bg_union(edited, draft), path);
+        bg_free(draft);
+    }
+    save_filter(edited, path);
+    bg_free(edited);
 }

@@ -84,9 +84,9 @@ void apply_input(change wanted, arguments inputs) {
 void change_file(change wanted, arguments operands) {
     wanted.path = operands.items[0];
     require_replaceable(wanted.path, true); /* opening it tells whether it is a filter */
-    wanted.filter = edit_filter(wanted.path, !wanted.past_capacity);
-    require_line_keys(wanted.filter, wanted.path);
+    bg_filter *edited = wanted.filter = edit_filter(wanted.path, !wanted.past_capacity);
+    require_line_keys(edited, wanted.path);
+    wanted.filter = draft_of(edited, wanted.path);
     apply_input(wanted, after_first(operands));
-    save_filter(wanted.filter, wanted.path);
-    bg_free(wanted.filter);
+    save_draft(wanted.filter, edited, wanted.path);
 }

@@ -27,6 +27,10 @@ class MismatchError(Error, ValueError):
     """Two filters are unlike, or a file is asked with keys in a form that it does not hold."""
 
 
+class ConflictError(Error):
+    """A save would lose keys that another writer put in the file. Both stay whole."""
+
+
 class FormatError(Error, ValueError):
     """The bytes are no filter, or are cut, damaged, too new, or need `format` or `keys`."""
 

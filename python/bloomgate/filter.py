@@ -6,7 +6,9 @@ import os
 import sys
 import warnings
 from collections import Counter
+from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,7 @@ from bloomgate.errors import BadKeyError, CapacityWarning, Error, UnsupportedErr
 from bloomgate.records import Info, Keys, Options, ReadOptions, Stats
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
 
     from _typeshed import ReadableBuffer, StrOrBytesPath
     from typing_extensions import Self, Unpack
@@ -37,7 +39,8 @@ class Filter(_core.Handle):
     or a tuple of them. Threads may share a filter.
     """
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_reopen")
+    _reopen: Callable[[], Filter]  # how a pickle gets a filter that stays tied to its file
 
     def __init__(
         self,
@@ -60,17 +63,71 @@ class Filter(_core.Handle):
 
     @classmethod
     def open(
-        cls, path: StrOrBytesPath, *, mapped: bool = False, **options: Unpack[ReadOptions]
+        cls,
+        path: StrOrBytesPath,
+        *,
+        mapped: bool = False,
+        follow: bool = False,
+        **options: Unpack[ReadOptions],
     ) -> Self:
         """Read a file into memory. Changes stay there until `save`.
 
         `mapped` maps the file instead, so that processes share one copy, and it may be larger than
         memory. It may then be replaced, as by `save`, but not written into: that would give wrong
         answers or SIGBUS.
+
+        With `follow`, the filter answers from each new file at the path, and takes no changes. If
+        one is missing or damaged, the old one goes on answering, and a warning is logged.
         """
         opened = cls.__new__(cls)
-        opened._open(path, mapped, _for_reading(options))
+        if follow:
+            from bloomgate._follow import Follower
+
+            path = _absolute(path)
+            Follower(opened, path, partial(Filter.open, path, mapped=mapped, **options))
+            opened._reopen = partial(cls.open, path, mapped=mapped, follow=True, **options)
+        else:
+            (opened._map if mapped else opened._open)(path, _for_reading(options))
         return opened
+
+    @classmethod
+    @contextmanager
+    def edit(
+        cls,
+        path: StrOrBytesPath,
+        capacity: float | None = None,
+        fp_rate: float | None = None,
+        **options: Unpack[Options],
+    ) -> Iterator[Self]:
+        """In a `with`: lock a file, open it, and save it unless the block raises.
+
+        Other writers wait their turn. Given a size or a kind, this makes the file if there is
+        none. A file that is shared is joined instead, so each add takes effect at once.
+        """
+        path = _absolute(path)
+        with cls.__new__(cls) as edited:
+            edited._edit(path, {"capacity": capacity, "fp_rate": fp_rate, **options})
+            yield edited
+            edited.save(path)
+
+    @classmethod
+    def share(
+        cls,
+        path: StrOrBytesPath,
+        capacity: float | None = None,
+        fp_rate: float | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """Map a file that any number of processes add to, each seeing the others' keys at once.
+
+        The first to come makes it. Forked children share it too, as do those sent a pickle of it.
+        """
+        shared = cls.__new__(cls)
+        shared._share(path, {"capacity": capacity, "fp_rate": fp_rate, **options})
+        # With no size, a pickle cannot make an empty filter in place of a file that has gone.
+        reading: Any = {name: options.get(name) for name in ReadOptions.__optional_keys__}
+        shared._reopen = partial(cls.share, _absolute(path), **reading)
+        return shared
 
     @classmethod
     def from_bytes(cls, data: ReadableBuffer, **options: Unpack[ReadOptions]) -> Self:
@@ -187,6 +244,8 @@ class Filter(_core.Handle):
 
     def __reduce__(self) -> tuple[Any, ...]:
         info = self.info
+        if hasattr(self, "_reopen"):
+            return self._reopen, (), self.__getstate__()
         arguments = (type(self), self.to_bytes(), info.format, info.keys, self._doubtful_forms)
         return _unpickle, arguments, self.__getstate__()
 
@@ -236,8 +295,14 @@ def _set_attributes(instance: Filter, in_dict: dict[str, Any], in_slots: dict[st
         object.__setattr__(instance, name, value)
 
 
+def _absolute(path: StrOrBytesPath) -> str:
+    """Links and ".." stay, since turning a link is a common way to replace a file."""
+    name = os.fsdecode(path)
+    return name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
+
+
 def _for_reading(options: ReadOptions) -> ReadOptions:
-    """The library would ignore the rest, such as `subdomains`, and answer as the file says."""
+    """The file decides the rest, such as `subdomains`."""
     if unfit := options.keys() - ReadOptions.__optional_keys__:
         raise TypeError(f"reading a filter takes no option {min(unfit)!r}")
     return options

@@ -81,6 +81,7 @@ class Info(NamedTuple):
     depth: int
     k: int
     decay: float
+    shared: bool
 
 
 class Stats(NamedTuple):

@@ -11,6 +11,8 @@ static const char *class_name(bg_status status) {
         return "FullError";
     case BG_ABSENT:
         return "AbsentError";
+    case BG_CONFLICT:
+        return "ConflictError";
     case BG_MISMATCH:
         return "MismatchError";
     case BG_NOT_A_FILTER:
@@ -47,6 +49,12 @@ static bool raise_with(bg_error error, PyObject *path, const char *suffix) {
         refuse(type, "%s%s", error.message, suffix);
     Py_XDECREF(type);
     return false;
+}
+
+bool refuse_as(bg_status status, const char *message) {
+    bg_error error = {.status = status};
+    PyOS_snprintf(error.message, sizeof error.message, "%s", message);
+    return raise_with(error, NULL, "");
 }
 
 bool raise_failure(void) { return raise_with(*bg_last_error(), NULL, ""); }

@@ -7,6 +7,10 @@
 
 /* Each of these sets an exception for this thread's latest failure, and returns false. */
 bool raise_failure(void);
+
+/* Raises what the library would, for this status. */
+bool refuse_as(bg_status status, const char *message);
+
 bool raise_failure_in_file(PyObject *path);
 
 /* The same for a failure in part of a batch, which had `keys_before` that part. */

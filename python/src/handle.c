@@ -5,6 +5,10 @@ static bool is_open(const handle *self) {
 }
 
 bool await_filter(handle *self, use purpose) {
+    if (purpose == WRITING && self->is_following)
+        return refuse_as(BG_UNSUPPORTED,
+                         "the filter follows its file, and the next file would lose "
+                         "this change: keep new keys in a second filter");
     return rwlock_wait_if_held(&self->base.lock, purpose) && is_open(self);
 }
 
@@ -42,12 +46,17 @@ bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms) {
         bg_free(filter);
         return false;
     }
-    bg_free(self->filter);
+    bg_filter *old = self->filter;
     self->filter = filter;
     self->doubtful_forms = doubtful_forms;
     self->takes_any_key = self->collecting = self->has_warned = self->base.is_warning_due = false;
     if (filter)
         note_state(self);
+    if (old) { /* the last user of a shared file writes it to the disk */
+        PyThreadState *thread = PyEval_SaveThread();
+        bg_free(old);
+        PyEval_RestoreThread(thread);
+    }
     return true;
 }
 

@@ -8,6 +8,7 @@ typedef struct handle {
     bg_filter *filter;       /* NULL once closed */
     bool collecting;         /* it waits for bg_finish */
     bool takes_any_key;      /* it is open and finished, and no lookup can fail */
+    bool is_following;       /* a thread replaces it with each new file, so it takes no change */
     bool has_warned;         /* that it is past its capacity */
     unsigned doubtful_forms; /* the bg_key_form flags that its file may hold no keys in */
 } handle;

@@ -27,20 +27,72 @@ static bool install_file(handle *self, bg_filter *filter) {
     return install_filter(self, filter, doubtful_forms);
 }
 
-static PyObject *handle_open(handle *self, PyObject *arguments) {
-    GUARD(self);
+/* As Python's own calls do, a wait for a lock goes on after a signal, unless its handler raises. */
+static bool waits_again(bg_status status, PyObject *path) {
+    if (status == BG_IO && bg_last_error()->system_error == EINTR)
+        return PyErr_CheckSignals() == 0;
+    return status != BG_OK && raise_failure_in_file(path);
+}
+
+/* The arguments are a path and options. NULL with an exception if it fails. */
+static bg_filter *open_file(PyObject *arguments, __typeof__(bg_open) *open_with) {
     PyObject *path, *name;
-    int mapped;
     bg_options options;
-    if (!PyArg_ParseTuple(arguments, "OpO&", &path, &mapped, convert_options, &options) ||
+    if (!PyArg_ParseTuple(arguments, "OO&", &path, convert_options, &options) ||
         !PyUnicode_FSConverter(path, &name))
         return NULL;
     bg_filter *filter;
-    PyThreadState *thread = PyEval_SaveThread();
-    bg_status status = (mapped ? bg_map : bg_open)(PyBytes_AS_STRING(name), &options, &filter);
-    PyEval_RestoreThread(thread);
+    bg_status status;
+    do {
+        PyThreadState *thread = PyEval_SaveThread();
+        status = open_with(PyBytes_AS_STRING(name), &options, &filter);
+        PyEval_RestoreThread(thread);
+    } while (waits_again(status, path));
     Py_DECREF(name);
-    return none_if(status == BG_OK ? install_file(self, filter) : raise_failure_in_file(path));
+    return filter;
+}
+
+static PyObject *install_opened(handle *self, bg_filter *filter) {
+    GUARD(self);
+    if (filter && bg_describe(filter).shared) /* other processes may add keys of any form */
+        return none_if(install_filter(self, filter, 0));
+    return none_if(filter && install_file(self, filter));
+}
+
+static PyObject *handle_open(handle *self, PyObject *arguments) {
+    return install_opened(self, open_file(arguments, bg_open));
+}
+
+static PyObject *handle_map(handle *self, PyObject *arguments) {
+    return install_opened(self, open_file(arguments, bg_map));
+}
+
+static PyObject *handle_edit(handle *self, PyObject *arguments) {
+    return install_opened(self, open_file(arguments, bg_edit));
+}
+
+static PyObject *handle_share(handle *self, PyObject *arguments) {
+    return install_opened(self, open_file(arguments, bg_share));
+}
+
+/* Takes the filter of `fresh`, which nobody else uses, once the whole of it is verified. */
+static PyObject *handle_follow(handle *self, PyObject *arguments) {
+    handle *fresh;
+    if (!PyArg_ParseTuple(arguments, "O!", &handle_type, &fresh))
+        return NULL;
+    GUARD_BOTH(self, fresh);
+    if (!await_work(fresh, WRITING))
+        return NULL;
+    bg_status status;
+    WORK(fresh, WRITING, status = bg_verify(fresh->filter));
+    if (!succeeded(status) || !rwlock_wait(&self->base.lock, WRITING))
+        return NULL;
+    if (!self->is_following) /* it was closed meanwhile */
+        Py_RETURN_NONE;
+    bg_filter *filter = fresh->filter;
+    fresh->filter = NULL;
+    fresh->takes_any_key = false;
+    return none_if(install_file(self, filter));
 }
 
 static PyObject *handle_load(handle *self, PyObject *arguments) {
@@ -76,6 +128,7 @@ static PyObject *handle_copy_into(handle *self, PyObject *arguments) {
 
 static PyObject *handle_close(handle *self, PyObject *Py_UNUSED(unused)) {
     GUARD(self);
+    self->is_following = false;
     return none_if(install_filter(self, NULL, 0));
 }
 
@@ -137,19 +190,32 @@ static PyObject *handle_merge(handle *self, PyObject *arguments) {
     return none_if(intersect || check_capacity(self));
 }
 
-static PyObject *handle_save(handle *self, PyObject *path) {
+static PyObject *handle_save(handle *self, PyObject *arguments, PyObject *keywords) {
     GUARD(self);
-    PyObject *name;
-    if (!PyUnicode_FSConverter(path, &name))
+    PyObject *path, *name;
+    int overwrite = false;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O|$p:save",
+                                     (char *[]){"", "overwrite", NULL}, &path, &overwrite) ||
+        !PyUnicode_FSConverter(path, &name))
         return NULL;
-    bool ok = await_work(self, READING);
-    if (ok) {
-        bg_status status;
-        WORK(self, READING, status = bg_save(self->filter, PyBytes_AS_STRING(name)));
-        ok = status == BG_OK || raise_failure_in_file(path);
+    unsigned flags = overwrite ? BG_SAVE_OVERWRITE : 0;
+    bg_status status = BG_IO;
+    while (await_work(self, READING)) {
+        WORK(self, READING, status = bg_save_with(self->filter, PyBytes_AS_STRING(name), flags));
+        if (!waits_again(status, path))
+            break;
     }
     Py_DECREF(name);
-    return none_if(ok && check_capacity(self));
+    return none_if(status == BG_OK && check_capacity(self));
+}
+
+static PyObject *handle_sync(handle *self, PyObject *Py_UNUSED(unused)) {
+    GUARD(self);
+    if (!await_work(self, READING))
+        return NULL;
+    bg_status status;
+    WORK(self, READING, status = bg_sync(self->filter));
+    return none_if(succeeded(status));
 }
 
 static PyObject *handle_to_bytes(handle *self, PyObject *Py_UNUSED(unused)) {
@@ -218,14 +284,23 @@ static PyMethodDef handle_methods[] = {
     METHOD("clear", handle_clear, METH_NOARGS, "($self, /)", "Forget every key."),
     METHOD("close", handle_close, METH_NOARGS, "($self, /)",
            "Free the filter's memory, or unmap its file. Nothing is saved."),
-    METHOD("save", handle_save, METH_O, "($self, path, /)",
-           "Write the filter to a file. A crash or a full disk leaves the old file whole."),
+    METHOD("save", handle_save, METH_VARARGS | METH_KEYWORDS,
+           "($self, path, /, *, overwrite=False)",
+           "Write the filter to a file. A crash or a full disk leaves the old file whole.\n\n"
+           "If the filter was read from that file or last saved to it, and another writer has\n"
+           "replaced it since, this raises ConflictError, unless `overwrite` is set."),
+    METHOD("sync", handle_sync, METH_NOARGS, "($self, /)",
+           "Make every earlier add to a shared filter survive a power cut."),
     METHOD("to_bytes", handle_to_bytes, METH_NOARGS, "($self, /)",
            "Return the bytes that `save` would write."),
     METHOD("rate_at", handle_rate_at, METH_O, "($self, keys, /)",
            "Return the false positive rate to expect once the filter holds this many keys."),
     PRIVATE("_create", handle_create, METH_O),
     PRIVATE("_open", handle_open, METH_VARARGS),
+    PRIVATE("_map", handle_map, METH_VARARGS),
+    PRIVATE("_edit", handle_edit, METH_VARARGS),
+    PRIVATE("_share", handle_share, METH_VARARGS),
+    PRIVATE("_follow", handle_follow, METH_VARARGS),
     PRIVATE("_load", handle_load, METH_VARARGS),
     PRIVATE("_copy_into", handle_copy_into, METH_VARARGS),
     PRIVATE("_merge", handle_merge, METH_VARARGS),
@@ -239,7 +314,9 @@ static PyMethodDef handle_methods[] = {
     {0}};
 
 static PyMemberDef handle_members[] = {
-    {"_doubtful_forms", T_UINT, offsetof(handle, doubtful_forms), 0, NULL}, {0}};
+    {"_is_following", T_BOOL, offsetof(handle, is_following), 0, NULL},
+    {"_doubtful_forms", T_UINT, offsetof(handle, doubtful_forms), 0, NULL},
+    {0}};
 
 static PyObject *handle_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
     target *self = (target *)PyType_GenericNew(type, arguments, keywords);

@@ -4,7 +4,8 @@
 
 /* Whether a single key can go straight to the library, as it nearly always can. */
 static inline bool is_ready(const handle *self, use purpose) {
-    return self->takes_any_key && rwlock_is_free(&self->base.lock, purpose);
+    return self->takes_any_key && (purpose == READING || !self->is_following) &&
+           rwlock_is_free(&self->base.lock, purpose);
 }
 
 static bool read_times(PyObject *value, uint64_t *times) {

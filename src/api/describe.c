@@ -27,11 +27,13 @@ static bg_info describe(const bg_filter *filter) {
         .threads = filter->runtime.threads,
         .tables = filter->table_count,
         .abilities = filter->kind->abilities,
-        .holds = filter->holds,
+        .holds = bg_held_forms(filter),
         .finished = !filter->collector,
         .subdomains = filter->subdomains,
+        .shared = filter->sharing != NULL,
+        .in_use = filter->was_in_use,
     };
-    if (!bg_can_intersect_keys(filter))
+    if (!bg_can_intersect_keys(filter) || filter->sharing)
         info.abilities &= ~(unsigned)BG_CAN_INTERSECT;
     if (filter->collector) {
         info.abilities |= BG_CAN_ADD;
@@ -120,7 +122,7 @@ double bg_exact_set_bytes(uint64_t keys, uint64_t key_size) {
 }
 
 bg_status bg_check_key_form(const bg_filter *filter, bg_key_form form) {
-    unsigned holds = filter->holds;
+    unsigned holds = bg_held_forms(filter);
     if (!holds || holds & form || filter->key_type->integer_width)
         return BG_OK;
     if (form == BG_BYTE_KEYS)

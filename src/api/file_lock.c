@@ -34,18 +34,23 @@ bool bg_lock_to_write(const bg_file *file, bool wait) {
     return bg_os_lock(file, BG_WRITER_LOCK, wait ? BG_LOCK_WAIT : 0) || errno == ENOTSUP;
 }
 
-static bg_status take_lock(const bg_file *file, const char *path, bool wait) {
+bool bg_take_if_free(const bg_file *file, unsigned number) {
+    return bg_os_lock(file, number, BG_LOCK_EXCLUSIVE) || errno != EAGAIN;
+}
+
+static bg_status take_lock(const bg_file *file, const char *path, bool to_share, bool wait) {
     if (is_held_by_this_thread(file))
         return bg_fail(BG_CONFLICT,
                        "this thread is already editing %.160s, and would wait for itself", path);
-    if (!bg_lock_to_write(file, wait))
-        return bg_fail_system("lock", path);
-    return BG_OK;
+    bool locked =
+        to_share ? bg_os_lock(file, BG_SHARERS_LOCK, BG_LOCK_SHARED | (wait ? BG_LOCK_WAIT : 0))
+                 : bg_lock_to_write(file, wait);
+    return locked ? BG_OK : bg_fail_system("lock", path);
 }
 
-bg_status bg_lock_file(const char *path, bool wait, bg_file *file) {
-    while (bg_os_open(path, BG_FILE_WRITE | BG_FILE_CLOSE_ON_FORK, file)) {
-        bg_status status = take_lock(file, path, wait);
+static bg_status open_locked(const char *path, bool to_share, bool wait, bg_file *file) {
+    while (bg_os_open(path, BG_FILE_WRITE | (to_share ? 0 : BG_FILE_CLOSE_ON_FORK), file)) {
+        bg_status status = take_lock(file, path, to_share, wait);
         if (status == BG_OK && bg_file_is_at(file, path))
             return BG_OK;
         bg_os_close(file);
@@ -54,6 +59,24 @@ bg_status bg_lock_file(const char *path, bool wait, bg_file *file) {
     if (errno == EISDIR || errno == ESPIPE)
         return bg_fail(BG_INVALID, "cannot write %.160s: it is not a regular file", path);
     return errno == ENOENT ? BG_OK : bg_fail_system("write", path);
+}
+
+bg_status bg_lock_file(const char *path, bool wait, bg_file *file) {
+    return open_locked(path, false, wait, file);
+}
+
+bg_status bg_lock_to_share(const char *path, bool wait, bg_file *file) {
+    return open_locked(path, true, wait, file);
+}
+
+bg_status bg_lock_to_replace(const char *path, bool wait, bg_file *file) {
+    BG_TRY(bg_lock_file(path, wait, file));
+    if (!file->is_open || bg_take_if_free(file, BG_SHARERS_LOCK))
+        return BG_OK;
+    bg_os_close(file);
+    return bg_fail(BG_CONFLICT,
+                   "%.160s is shared, so it cannot be replaced until its users have closed it",
+                   path);
 }
 
 void bg_move_lock(bg_held_lock *lock, bg_file file) {

@@ -1,9 +1,17 @@
-/* The lock by which the writers of one file take turns. */
+/* The locks by which the writers of one file take turns, and keep clear of those who share it. */
 #pragma once
 
 #include "core/error.h"
 #include "os/files.h"
 #include "os/threads.h"
+
+enum {
+    BG_SHARERS_LOCK = 1, /* shared by every sharer; a writer holds it alone, to keep them out */
+    BG_CLOSER_LOCK = 2   /* held by the last sharer while it restores the checksums */
+};
+
+/* Takes a lock exclusively. False only if another holds it. */
+bool bg_take_if_free(const bg_file *file, unsigned number);
 
 /* Takes the writer's lock. Where the system has none, as under WASI, this succeeds without it. */
 bool bg_lock_to_write(const bg_file *file, bool wait);
@@ -11,6 +19,12 @@ bool bg_lock_to_write(const bg_file *file, bool wait);
 /* Opens the file at `path` and takes its writer's lock. A writer puts a new file at the path, so
  * after a wait this moves on to that one. If there is no file, `file` stays closed. */
 bg_status bg_lock_file(const char *path, bool wait, bg_file *file);
+
+/* The same, and keeps sharers out. BG_CONFLICT if there are any. */
+bg_status bg_lock_to_replace(const char *path, bool wait, bg_file *file);
+
+/* As bg_lock_file, for a sharer's lock, which a forked child keeps. */
+bg_status bg_lock_to_share(const char *path, bool wait, bg_file *file);
 
 /* Whether `path` still leads to this open file. */
 bool bg_file_is_at(const bg_file *file, const char *path);

@@ -118,6 +118,8 @@ bg_status bg_check_inline(bg_filter *filter) {
 }
 
 void bg_record_new_forms(bg_filter *filter, unsigned forms) {
+    if (filter->sharing) /* first, since other threads' adds go by `holds` */
+        *filter->file_flags |= forms;
     filter->holds |= forms;
     if (!filter->runtime.concurrent)
         bg_choose_single_calls(filter);
@@ -129,6 +131,7 @@ static void release_file(bg_filter *filter) {
     bg_release(&filter->runtime, filter->file_allocation);
     bg_release(&filter->runtime, filter->checksums);
     filter->checksums = NULL;
+    filter->file_flags = NULL;
     filter->mapping = (bg_key){0};
     filter->file_allocation = NULL;
     filter->file_bytes = 0;
@@ -144,6 +147,7 @@ bg_status bg_filter_own(bg_filter *filter) {
         filter->tail.data = memcpy(filter->tail_allocation, filter->tail.data, filter->tail.size);
     }
     BG_TRY(bg_own_tables(filter));
+    filter->holds = bg_held_forms(filter);
     release_file(filter);
     filter->read_only = false;
     bg_choose_single_calls(filter);
@@ -167,7 +171,7 @@ static bg_status copy_into(bg_filter *copy, const bg_filter *filter) {
     for (size_t i = 0; i < filter->table_count; i++)
         BG_TRY(bg_borrow_table(copy, filter->tables[i].shape, filter->tables[i].data));
     BG_TRY(bg_filter_own(copy));
-    copy->holds = filter->holds;
+    copy->holds = bg_held_forms(filter);
     return BG_OK;
 }
 
@@ -191,6 +195,7 @@ bg_status bg_copy(const bg_filter *filter, bg_filter **copy) {
 bg_status bg_clear(bg_filter *filter) {
     BG_TRY(bg_check_finished(filter));
     BG_TRY(bg_require(filter, BG_CAN_ADD));
+    BG_TRY(bg_check_may_lose_keys(filter));
     BG_TRY(bg_filter_make_writable(filter));
     size_t tables_before = filter->table_count;
     if (filter->kind->clear)

@@ -19,6 +19,12 @@ static inline bg_status bg_check_finished(const bg_filter *filter) {
     return BG_OK;
 }
 
+static inline bg_status bg_check_may_lose_keys(const bg_filter *filter) {
+    if (filter->sharing)
+        return bg_fail(BG_UNSUPPORTED, "a shared filter only gains keys, since others rely on it");
+    return BG_OK;
+}
+
 /* Call once keys of these bg_key_form flags have gone in. */
 void bg_record_new_forms(bg_filter *filter, unsigned forms);
 static inline void bg_record_forms(bg_filter *filter, unsigned forms) {

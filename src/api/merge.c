@@ -52,7 +52,7 @@ static bg_status combine(bg_filter *filter, const bg_filter *other, bg_ability h
     BG_TRY(check_alike(filter, other));
     BG_TRY(bg_filter_make_writable(filter));
     BG_TRY((how == BG_CAN_UNION ? filter->kind->unite : filter->kind->intersect)(filter, other));
-    bg_record_forms(filter, other->holds);
+    bg_record_forms(filter, bg_held_forms(other));
     return BG_OK;
 }
 
@@ -66,6 +66,7 @@ bg_status bg_intersect(bg_filter *filter, const bg_filter *other) {
                        "filters of %s keys cannot intersect: it would lose what the two cover by "
                        "different entries; ask both filters instead",
                        filter->key_type->name);
+    BG_TRY(bg_check_may_lose_keys(filter));
     return combine(filter, other, BG_CAN_INTERSECT);
 }
 

@@ -55,11 +55,19 @@ bg_status bg_adopt(void *bytes, size_t size, const bg_options *options, bg_filte
 /* `source` has the file's size, and no bytes yet. */
 typedef bg_status file_reader(bg_filter *filter, const bg_file *file, bg_source source);
 
-static bg_status map_file(bg_filter *filter, const bg_file *file, bg_source source) {
-    if (source.size && !(source.bytes = bg_os_map(file, source.size, false)))
+static bg_status map_as(bg_filter *filter, const bg_file *file, bg_source source, ownership how) {
+    if (source.size && !(source.bytes = bg_os_map(file, source.size, how == ADOPT)))
         return bg_fail_system("map", source.path);
     filter->mapping = (bg_key){source.bytes, source.size};
-    return parse(filter, source, VIEW);
+    return parse(filter, source, how);
+}
+
+static bg_status map_file(bg_filter *filter, const bg_file *file, bg_source source) {
+    return map_as(filter, file, source, VIEW);
+}
+
+static bg_status map_to_change(bg_filter *filter, const bg_file *file, bg_source source) {
+    return map_as(filter, file, source, ADOPT);
 }
 
 /* Refuses a large file that cannot be used, before it is read. */
@@ -88,29 +96,40 @@ static bg_status read_file(bg_filter *filter, const bg_file *file, bg_source sou
 
 static bg_status use_file(bg_filter *filter, const bg_file *file, bg_source source,
                           file_reader *reader) {
+    filter->opened = bg_stamp_file(file, source.path); /* first, so that it misses no change */
     bg_file_facts before, after;
     if (!bg_os_file_facts(file, &before))
         return bg_fail_system("open", source.path);
     if (before.size > SIZE_MAX / 2)
         return bg_fail(BG_NO_MEMORY, "the filter is too large for a 32-bit system");
     source.size = (size_t)before.size;
-    filter->opened = bg_stamp_file(file, source.path);
     bg_status status = reader(filter, file, source);
 
+    if (status == BG_OK && filter->was_in_use)
+        return BG_OK;
     /* Foreign formats have no checksum that would show half of one file and half of another. */
     if (bg_os_file_facts(file, &after) && after.written != before.written)
         return bg_fail(BG_DAMAGED, "the file was written to while it was read");
     return status;
 }
 
+/* A file of ours fails its checks if sharers came or went while it was read, and is read again. */
 static bg_status from_file(const bg_file *file, const char *path, const bg_options *options,
                            file_reader *reader, bg_filter **result) {
+    enum { MOST_TRIES = 1000 };
     bg_source source = {.path = path, .options = or_defaults(options)};
-    bg_filter *filter = NULL;
-    bg_status status = bg_filter_new(source.options, &filter);
-    if (status == BG_OK)
-        status = use_file(filter, file, source, reader);
-    return bg_filter_deliver(filter, status, result);
+    for (int tries = 1;; tries++) {
+        bg_filter *filter = *result = NULL;
+        BG_TRY(bg_filter_new(source.options, &filter));
+        bg_status status = use_file(filter, file, source, reader);
+        bool was_changed = status == BG_DAMAGED && filter->format == &bg_native_format &&
+                           filter->opened.version != bg_file_version(file);
+        if (filter->was_in_use) /* no version shows every add of a sharer, so none will match */
+            filter->opened.version = 0;
+        if (!was_changed || tries == MOST_TRIES)
+            return bg_filter_deliver(filter, status, result);
+        bg_free(filter);
+    }
 }
 
 static bg_status from_path(const char *path, const bg_options *options, file_reader *reader,
@@ -127,6 +146,11 @@ static bg_status from_path(const char *path, const bg_options *options, file_rea
 bg_status bg_open_file(const bg_file *file, const char *path, const bg_options *options,
                        bg_filter **filter) {
     return from_file(file, path, options, read_file, filter);
+}
+
+bg_status bg_map_file_to_change(const bg_file *file, const char *path, const bg_options *options,
+                                bg_filter **filter) {
+    return from_file(file, path, options, map_to_change, filter);
 }
 
 bg_status bg_open(const char *path, const bg_options *options, bg_filter **filter) {

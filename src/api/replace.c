@@ -126,7 +126,7 @@ bg_status bg_replace_open_file(const bg_replacement *job, const bg_file *old, bg
 bg_status bg_replace_file(const char *path, unsigned flags, bg_file_writer *write_contents,
                           void *context) {
     bg_file old, made;
-    BG_TRY(bg_lock_file(path, true, &old));
+    BG_TRY(bg_lock_to_replace(path, true, &old));
     bg_status status =
         bg_replace_open_file(&(bg_replacement){path, flags, write_contents, context}, &old, &made);
     bg_os_close(&made);

@@ -4,7 +4,9 @@
 #include "api/file_lock.h"
 #include "api/handle.h"
 #include "api/replace.h"
+#include "api/sharing.h"
 #include "api/stamp.h"
+#include "core/memory.h"
 #include "formats/format.h"
 
 #include <errno.h>
@@ -48,14 +50,21 @@ typedef struct saving {
 
 static bg_status write_filter(void *context, const bg_file *file) {
     const saving *job = context;
-    /* An add between writing a stretch and summing it would leave a file that cannot be opened.
-     * The copy is made under the file's lock, so a later save never writes an earlier state. */
-    bg_filter *still = NULL;
-    if (job->filter->runtime.concurrent)
-        BG_TRY(bg_copy(job->filter, &still));
+    const bg_filter *filter = job->filter;
+    if (job->edit_lock) /* which will pass to this file */
+        (void)bg_take_if_free(file, BG_SHARERS_LOCK);
+
+    /* An add between writing a stretch and summing it would leave a file that cannot be opened. A
+     * copy is made under the file's lock, so a later save never writes an earlier state. */
     bg_sink sink = {.end = UINT64_MAX, .file = file};
-    job->filter->format->write(still ? still : job->filter, &sink);
+    bg_filter *still = NULL;
+    if (filter->mapping.size && !(sink.scratch = bg_allocate(&filter->runtime, BG_STRETCH)))
+        return BG_NO_MEMORY;
+    if (!filter->mapping.size && filter->runtime.concurrent)
+        BG_TRY(bg_copy(filter, &still));
+    filter->format->write(still ? still : filter, &sink);
     bg_free(still);
+    bg_release(&filter->runtime, sink.scratch);
     errno = sink.error;
     return sink.error ? bg_fail_system("save", job->path) : BG_OK;
 }
@@ -115,7 +124,7 @@ static bg_status lock_and_replace(saving *job) {
         return replace(job, &job->edit_lock->file);
     bg_file old;
     bool waits = !job->filter->runtime.no_wait && !(job->flags & BG_SAVE_NO_WAIT);
-    BG_TRY(bg_lock_file(job->path, waits, &old));
+    BG_TRY(bg_lock_to_replace(job->path, waits, &old));
     bg_status status = replace(job, &old);
     bg_os_close(&old);
     return status;
@@ -126,6 +135,8 @@ bg_status bg_save_with(const bg_filter *filter, const char *path, unsigned flags
     if (flags & ~(unsigned)(BG_SAVE_OVERWRITE | BG_SAVE_NO_WAIT | BG_SAVE_PRIVATE))
         return bg_fail(BG_INVALID, "a flag for saving is unknown to this release");
     BG_TRY(check_writable(filter));
+    if (bg_is_shared_at(filter, path))
+        return bg_sync(filter);
     saving job = {(bg_filter *)filter, path, flags};
     if (bg_lock_is_held(filter->edit_lock)) {
         job.edit_lock = filter->edit_lock;

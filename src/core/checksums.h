@@ -12,6 +12,9 @@ typedef struct bg_checksums {
     bool (*is_sound)(const bg_filter *filter, uint64_t number, bg_key bytes);
     uint64_t seed;
     const uint8_t *stored;
+    struct {
+        uint64_t offset, bits;
+    } sample[32];                  /* of the first table, for bg_check_mapping */
     _Atomic uint64_t lookups_left; /* until it is cheaper to verify the rest at once */
     atomic_bool all_verified;
     atomic_bool verified[];

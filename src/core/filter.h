@@ -16,7 +16,7 @@ typedef struct bg_kernel bg_kernel;
 #define BG_MAX_BYTES (UINT64_C(1) << 46) /* 64 TiB, so that no count of bits overflows */
 #define BG_MAX_CAPACITY (UINT64_C(1) << 42)
 #define BG_MIN_RATE 1e-18
-enum { BG_MAX_TABLES = 65536 };
+enum { BG_MAX_TABLES = 65536, BG_KEY_FORMS = BG_BYTE_KEYS | BG_INTEGER_KEYS };
 
 /* All that the file records about a table. */
 typedef struct bg_shape {
@@ -98,7 +98,7 @@ struct bg_filter {
 
     bg_runtime runtime;
     bg_rwlock *lock;                /* for concurrent kinds that do not guard themselves */
-    struct bg_checksums *checksums; /* of a mapped file that is verified as it is read */
+    struct bg_checksums *checksums; /* of a mapped file of our own format */
     struct bg_collector *collector; /* until bg_finish */
     bg_options *wanted;             /* until bg_finish */
     bg_key mapping;                 /* the file that bg_map mapped */
@@ -109,9 +109,18 @@ struct bg_filter {
 
     /* A save changes these in a const filter, so bg_os_lock_globals guards them. */
     bg_file_stamp opened, saved;
-    struct bg_held_lock *edit_lock;        /* from bg_edit */
+
+    bool was_in_use;                /* by sharers, when it was read */
+    _Atomic uint32_t *file_flags;   /* in the mapping's header, where sharers record key forms */
+    struct bg_sharing *sharing;     /* from bg_share */
+    struct bg_held_lock *edit_lock; /* from bg_edit */
     void (*leave_file)(bg_filter *filter); /* bg_free's first step, if it holds a file */
 };
+
+/* `holds`, and any forms that other processes have added to a mapped file since. */
+static inline unsigned bg_held_forms(const bg_filter *filter) {
+    return filter->holds | (filter->file_flags ? *filter->file_flags & BG_KEY_FORMS : 0);
+}
 
 /* ---- Tables. Appending moves the list, so pointers to its entries do not survive it. ---- */
 

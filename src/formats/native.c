@@ -1,6 +1,6 @@
 /* Our own file, as docs/format.md describes it: header, shapes, tables, checksums. */
-#include "core/memory.h"
 #include "formats/format.h"
+#include "formats/mapped.h"
 #include "keys/key_type.h"
 
 #include <inttypes.h>
@@ -8,28 +8,9 @@
 #define MAGIC                                                                                      \
     "\x89"                                                                                         \
     "BGF\r\n\x1a\n"
-enum { VERSION = 1, NAME_SIZE = 16 };
+enum { VERSION = 1 };
 enum { MOST_VERIFIED_AT_ONCE = 4 * BG_STRETCH }; /* of a mapped file */
-enum { HOLDS = BG_BYTE_KEYS | BG_INTEGER_KEYS, WIDE = 4, SUBDOMAINS = 8 };
-
-typedef struct header {
-    char magic[8];
-    uint32_t version, flags;
-    char kind[NAME_SIZE], keys[NAME_SIZE];
-    uint64_t capacity;
-    double fp_rate;
-    uint64_t seed;
-    uint64_t extra[4];
-    uint64_t table_count;
-    uint64_t shapes_checksum;
-    uint64_t checksum;
-} header;
-
-_Static_assert(sizeof(header) == 128 && sizeof(bg_shape) == 64, "the file has no padding");
-
-static uint64_t header_checksum(const bg_filter *filter, const header *head) {
-    return filter->runtime.kernel->checksum(head, offsetof(header, checksum), 0);
-}
+enum { WIDE = 4, SUBDOMAINS = 8 };
 
 static uint64_t chain_shape(const bg_filter *filter, const void *shape, uint64_t checksum) {
     return filter->runtime.kernel->checksum(shape, sizeof(bg_shape), checksum);
@@ -63,31 +44,39 @@ static uint64_t stretch_checksum(const stretches *walk, bg_key stretch) {
 }
 
 static void write_file(const bg_filter *filter, bg_sink *sink) {
-    header head = {
+    bg_header head = {
         .version = VERSION,
-        .flags = filter->holds | (filter->wide ? WIDE : 0) | (filter->subdomains ? SUBDOMAINS : 0),
+        .flags = bg_held_forms(filter) | (filter->wide ? WIDE : 0) |
+                 (filter->subdomains ? SUBDOMAINS : 0),
         .capacity = filter->capacity,
         .fp_rate = filter->fp_rate,
         .seed = filter->seed,
         .table_count = filter->table_count,
     };
     memcpy(head.magic, MAGIC, sizeof head.magic);
-    strncpy(head.kind, filter->kind->name, NAME_SIZE - 1);
-    strncpy(head.keys, filter->recorded_key_type->name, NAME_SIZE - 1);
+    strncpy(head.kind, filter->kind->name, BG_NAME_SIZE - 1);
+    strncpy(head.keys, filter->recorded_key_type->name, BG_NAME_SIZE - 1);
     memcpy(head.extra, filter->extra, sizeof head.extra);
     for (size_t i = 0; i < filter->table_count; i++)
         head.shapes_checksum = chain_shape(filter, &filter->tables[i].shape, head.shapes_checksum);
-    head.checksum = header_checksum(filter, &head);
+    head.checksum = bg_header_checksum(filter, &head);
 
     bg_sink_put(sink, &head, sizeof head);
     for (size_t i = 0; i < filter->table_count; i++)
         bg_sink_put(sink, &filter->tables[i].shape, sizeof(bg_shape));
+    uint64_t position = sink->position;
     for (size_t i = 0; i < filter->table_count; i++)
         bg_sink_put(sink, filter->tables[i].data, filter->tables[i].shape.size);
+
+    /* Sharers may have changed a mapped stretch since it was written, so what was written is
+     * summed. */
     stretches walk = {.filter = filter, .seed = head.checksum};
-    for (bg_key stretch; next_stretch(&walk, &stretch);)
-        if (!bg_sink_skip(sink, sizeof(uint64_t)))
-            bg_sink_put(sink, &(uint64_t){stretch_checksum(&walk, stretch)}, sizeof(uint64_t));
+    for (bg_key stretch; next_stretch(&walk, &stretch); position += stretch.size) {
+        if (bg_sink_skip(sink, sizeof(uint64_t)))
+            continue;
+        uint64_t checksum = stretch_checksum(&walk, bg_sink_reread(sink, position, stretch));
+        bg_sink_put(sink, &checksum, sizeof checksum);
+    }
 }
 
 static bg_status fail_cut(const bg_source *source, uint64_t needed) {
@@ -104,7 +93,7 @@ static bg_likeness recognise(const bg_source *source) {
     return size && memcmp(source->bytes, MAGIC, size) == 0 ? BG_LIKE : BG_UNLIKE;
 }
 
-static bg_status read_header(const bg_filter *filter, const bg_source *source, header *head) {
+static bg_status read_header(const bg_filter *filter, const bg_source *source, bg_header *head) {
     if (recognise(source) != BG_LIKE)
         return bg_fail(BG_NOT_A_FILTER, "not a bloomgate filter");
     if (source->size < sizeof *head)
@@ -115,9 +104,10 @@ static bg_status read_header(const bg_filter *filter, const bg_source *source, h
                        "the filter has format version %" PRIu32
                        ", which is newer than this release reads: upgrade bloomgate",
                        head->version);
-    if (head->checksum != header_checksum(filter, head))
+    if (bg_is_in_use(head->flags) ? !bg_header_had(filter, *head, head->checksum)
+                                  : head->checksum != bg_header_checksum(filter, head))
         return fail_damaged("its header fails its checksum");
-    if (head->version == 0 || head->kind[NAME_SIZE - 1] || head->keys[NAME_SIZE - 1] ||
+    if (head->version == 0 || head->kind[BG_NAME_SIZE - 1] || head->keys[BG_NAME_SIZE - 1] ||
         head->table_count == 0 || head->table_count > BG_MAX_TABLES ||
         head->capacity > BG_MAX_CAPACITY || !(head->fp_rate >= 0 && head->fp_rate <= 1))
         return fail_damaged("its header has an impossible field");
@@ -125,7 +115,7 @@ static bg_status read_header(const bg_filter *filter, const bg_source *source, h
 }
 
 /* The file's key type is used, except that integers may be asked for as decimal text. */
-static bg_status adopt_key_type(bg_filter *filter, const bg_source *source, const header *head) {
+static bg_status adopt_key_type(bg_filter *filter, const bg_source *source, const bg_header *head) {
     const bg_key_type *asked = filter->key_type, *recorded = NULL;
     bg_status status = bg_find_key_type(head->keys, &recorded);
     if (status == BG_INVALID)
@@ -135,7 +125,7 @@ static bg_status adopt_key_type(bg_filter *filter, const bg_source *source, cons
     if (!source->options->keys)
         filter->key_type = recorded;
     else if (asked != recorded && !(recorded == &bg_bytes_keys && asked->integer_width == 8 &&
-                                    (head->flags & HOLDS) != BG_BYTE_KEYS))
+                                    (head->flags & BG_KEY_FORMS) != BG_BYTE_KEYS))
         return bg_fail(BG_MISMATCH,
                        "the filter was built with %s keys, not %s: leave the key "
                        "type out",
@@ -143,11 +133,15 @@ static bg_status adopt_key_type(bg_filter *filter, const bg_source *source, cons
     return BG_OK;
 }
 
-static bg_status adopt_header(bg_filter *filter, const bg_source *source, const header *head) {
+static bg_status adopt_header(bg_filter *filter, const bg_source *source, const bg_header *head) {
     filter->kind = bg_find_kind(head->kind);
-    if (!filter->kind || head->flags & ~(unsigned)(HOLDS | WIDE | SUBDOMAINS))
+    filter->was_in_use = bg_is_in_use(head->flags);
+    uint32_t flags = filter->was_in_use ? bg_with_state(head->flags, 0) : head->flags;
+    if (!filter->kind || flags & ~(unsigned)(BG_KEY_FORMS | WIDE | SUBDOMAINS))
         return bg_fail(BG_TOO_NEW, "the filter's kind is newer than this release");
-    filter->holds = head->flags & HOLDS;
+    if (filter->was_in_use && !filter->kind->plain_blocks)
+        return fail_damaged("it is marked as shared, which its kind cannot be");
+    filter->holds = head->flags & BG_KEY_FORMS;
     filter->wide = head->flags & WIDE;
     filter->subdomains = head->flags & SUBDOMAINS;
     filter->capacity = head->capacity;
@@ -158,7 +152,7 @@ static bg_status adopt_header(bg_filter *filter, const bg_source *source, const 
 }
 
 /* Leaves *end at the first checksum. */
-static bg_status borrow_tables(bg_filter *filter, const bg_source *source, const header *head,
+static bg_status borrow_tables(bg_filter *filter, const bg_source *source, const bg_header *head,
                                uint64_t *end) {
     const uint8_t *shapes = source->bytes + sizeof *head;
     *end = sizeof *head + head->table_count * sizeof(bg_shape);
@@ -185,38 +179,20 @@ static bg_status borrow_tables(bg_filter *filter, const bg_source *source, const
     return source->size == *end + checksum_bytes ? BG_OK : fail_damaged("bytes follow its end");
 }
 
-static bool stretch_is_sound(const bg_filter *filter, uint64_t number, bg_key stretch) {
-    stretches walk = {.filter = filter, .seed = filter->checksums->seed + number + 1};
-    return stretch_checksum(&walk, stretch) == bg_load64(filter->checksums->stored + 8 * number);
-}
-
-/* Leaves the stretches to be verified as lookups reach them. `stored` are their checksums. */
-static bg_status defer_verifying(bg_filter *filter, const header *head, bg_key stored) {
-    size_t count = stored.size / sizeof(uint64_t);
-    bg_checksums *sums =
-        bg_allocate(&filter->runtime, sizeof *sums + count * sizeof *sums->verified);
-    if (!sums)
-        return BG_NO_MEMORY;
-    sums->is_sound = stretch_is_sound;
-    sums->seed = head->checksum;
-    sums->stored = stored.data;
-    sums->lookups_left = 2 * count;
-    filter->checksums = sums;
-    return BG_OK;
-}
-
 static bg_status read_file(bg_filter *filter, const bg_source *source) {
-    header head;
+    bg_header head;
     uint64_t offset = 0;
     BG_TRY(read_header(filter, source, &head));
     BG_TRY(adopt_header(filter, source, &head));
     BG_TRY(borrow_tables(filter, source, &head, &offset));
 
-    bool verifies = !source->options->skip_verify;
-    if (verifies && filter->mapping.size > MOST_VERIFIED_AT_ONCE && filter->kind->verify_reads) {
-        BG_TRY(defer_verifying(filter, &head,
-                               (bg_key){source->bytes + offset, source->size - offset}));
-        verifies = false;
+    bool verifies = !source->options->skip_verify && !filter->was_in_use;
+    if (filter->mapping.size) {
+        bool lazily =
+            verifies && filter->mapping.size > MOST_VERIFIED_AT_ONCE && filter->kind->verify_reads;
+        bg_key stored = {source->bytes + offset, source->size - offset};
+        BG_TRY(bg_watch_mapping(filter, &head, stored, lazily));
+        verifies &= !lazily;
     }
     stretches walk = {.filter = filter, .seed = head.checksum};
     for (bg_key stretch; verifies && next_stretch(&walk, &stretch);) {

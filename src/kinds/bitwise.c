@@ -13,9 +13,20 @@ BG_INLINE void combine(bg_table *table, const bg_table *other, bool unite) {
 
 void bg_unite_table(bg_table *table, const bg_table *other) { combine(table, other, true); }
 
+/* A plain store could undo another process's add. */
+static void unite_atomically(bg_table *table, const bg_table *other) {
+    _Atomic uint64_t *ours = (_Atomic uint64_t *)table->data;
+    for (size_t i = 0; i < table->shape.size / sizeof *ours; i++) {
+        uint64_t missing = bg_load64(other->data + i * sizeof *ours) & ~ours[i];
+        if (missing)
+            ours[i] |= missing;
+    }
+}
+
 bg_status bg_unite_bits(bg_filter *filter, const bg_filter *other) {
     for (size_t i = 0; i < filter->table_count; i++)
-        bg_unite_table(&filter->tables[i], &other->tables[i]);
+        (filter->sharing ? unite_atomically : bg_unite_table)(&filter->tables[i],
+                                                              &other->tables[i]);
     return BG_OK;
 }
 

@@ -35,7 +35,7 @@ void bg_reset_guard(bg_filter *filter) {
                              !(info.abilities & BG_CAN_FORGET) && !filter->kind->knows_load &&
                              !filter->kind->adds_counts;
     /* A filter that holds keys may be full already, so its first add checks. */
-    wind(guard, filter->holds ? -1 : (int64_t)filter->capacity);
+    wind(guard, filter->holds || filter->sharing ? -1 : (int64_t)filter->capacity);
 }
 
 static bg_status judge(const bg_filter *filter, bg_stats stats) {
@@ -62,7 +62,9 @@ bg_status bg_check_guard(bg_filter *filter) {
     guard->is_on = status == BG_OK;
     /* Measuring reads the whole filter, so the adds in between are in proportion to its size. */
     double least = (double)bg_max(filter->capacity / 8, bg_table_bytes(filter) / 64);
-    uint64_t keys = (uint64_t)fmax((double)filter->capacity - stats.estimated_keys, least);
+    /* Other processes may take all the room in a shared filter. */
+    double room = filter->sharing ? 0 : (double)filter->capacity - stats.estimated_keys;
+    uint64_t keys = (uint64_t)fmax(room, least);
     if (guard->is_on && guard->counts_new_keys)
         keys = bg_min(keys, filter->capacity - new_keys(guard));
     wind(guard, (int64_t)keys);

@@ -49,16 +49,6 @@ def start(build_dir):
     return run
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "none", folder]).returncode:
-        pytest.skip("cannot mount a tmpfs")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
-
-
 def fill(disk, leaving):
     (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - leaving))
 

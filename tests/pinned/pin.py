@@ -2,7 +2,9 @@
 
 A pinned file and its answers never change, so a new layout needs a new recipe. A line of
 answers.txt is a file, a clock in milliseconds, and a hex digit for each line of keys/TYPE.txt: 0
-for absent, and otherwise the count, up to 15, or 1 in a kind that does not count."""
+for absent, and otherwise the count, up to 15, or 1 in a kind that does not count.
+
+bloom-in-use.bgf has no recipe: it is a copy of a file that was shared, with bloom.bgf's keys."""
 
 import subprocess
 import sys

@@ -14,6 +14,7 @@ SALTS = struct.unpack(
     ">8I", bytes.fromhex("47b6137b44974d918824ad5ba2b7289d705495c72df1424b9efc49475c6bfb31")
 )
 WIDE, SUBDOMAINS = 4, 8
+IN_USE, CLOSING = 0x5549, 0x4C43
 
 Table = namedtuple("Table", "size cells cell_bits probes capacity total extra0 extra1 data")
 
@@ -214,13 +215,18 @@ class Filter:
     def __init__(self, file):
         expect(file[:8] == MAGIC, "not a filter")
         expect(number(file, 8, 4) == 1, "unknown version")
-        expect(number(file, 120) == xxh3_64_intdigest(file[:120]), "damaged header")
-        self.flags, self.seed = number(file, 12, 4), number(file, 64)
+        in_use = number(file, 14, 2) in (IN_USE, CLOSING)
+        self.flags, self.seed = number(file, 12, 2 if in_use else 4), number(file, 64)
+        summed = [self.flags & ~forms for forms in range(4 if in_use else 1)]
+        headers = [file[:12] + flags.to_bytes(4, "little") + file[16:120] for flags in summed]
+        expect(number(file, 120) in map(xxh3_64_intdigest, headers), "damaged header")
         self.kind, self.keys = (file[at : at + 16].rstrip(b"\0").decode() for at in (16, 32))
         self.extra = struct.unpack_from("<4Q", file, 72)
         expect(self.kind in KINDS and self.flags < 16, "from a later release")
         self.tables = []
-        self.check_stretches(file, self.read_tables(file))
+        end_of_tables = self.read_tables(file)
+        if not in_use:
+            self.check_stretches(file, end_of_tables)
 
     def read_tables(self, file):
         at = end_of_shapes = 128 + 64 * number(file, 104)

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import math
 import pickle
 from collections import Counter
 
@@ -238,3 +239,9 @@ def test_most_common_takes_every_kind_of_input(form, convert):
     top = Filter(kind="top-k", k=20)
     top.update(form(keys))
     assert top.most_common(10) == Counter(keys).most_common(10)
+def test_a_figure_that_cannot_be_known_is_nan():
+    tiny = Filter.build(["a"], 1e-9, format="guava", keys="bytes")
+    assert math.isnan(tiny.stats().current_fp_rate) and math.isnan(tiny.rate_at(1))
+    sketch = Filter(kind="count-min", width=50)
+    sketch.update(range(5000))
+    assert math.isnan(sketch.stats().estimated_keys)

@@ -113,6 +113,8 @@ bool bg_os_write(const bg_file *file, uint64_t offset, const void *bytes, size_t
 bool bg_os_reserve(const bg_file *file, uint64_t size) {
     int descriptor = (int)file->handle;
 #ifdef __linux__
+    if (lseek(descriptor, 0, SEEK_HOLE) >= (off_t)size) /* fallocate would still change its time */
+        return true;
     /* Not posix_fallocate: where it must write zeros itself, it races with other writers. */
     if (fallocate(descriptor, 0, 0, (off_t)size) == 0)
         return true;
