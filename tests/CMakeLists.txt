@@ -35,3 +35,6 @@ if(UNIX)
   add_executable(writer writers/writer.c)
   add_executable(read_list lists/read_list.c)
 endif()
+
+add_executable(add_lines guard/add_lines.c)
+target_link_libraries(add_lines bloomgate_static)

@@ -48,6 +48,23 @@ BG_INLINE const bg_inline_state *bg_state_of(const bg_inline *fast) {
     return (const bg_inline_state *)(const void *)fast->filter;
 }
 
+/* A call that the compiler takes for rare does not cost the caller's loop its registers. */
+BG_COLD bg_status bg_add_by_call(bg_filter *filter, const void *key, size_t size) {
+    return bg_add(filter, key, size);
+}
+
+BG_COLD bg_status bg_add_u64_by_call(bg_filter *filter, uint64_t key) {
+    return bg_add_u64(filter, key);
+}
+
+BG_COLD bool bg_look_up_by_call(const bg_filter *filter, const void *key, size_t size) {
+    return bg_may_contain(filter, key, size);
+}
+
+BG_COLD bool bg_look_up_u64_by_call(const bg_filter *filter, uint64_t key) {
+    return bg_may_contain_u64(filter, key);
+}
+
 /* `way` is not BG_BY_CALL. */
 BG_INLINE bool bg_probe_inline(const bg_inline_state *state, unsigned way, uint64_t digest,
                                unsigned action) {
@@ -60,28 +77,28 @@ BG_INLINE bool bg_probe_inline(const bg_inline_state *state, unsigned way, uint6
 
 BG_INLINE bg_status bg_inline_add_u64(const bg_inline *fast, uint64_t key) {
     const bg_inline_state *state = bg_state_of(fast);
-    if (bg_likely(state->add_integer == BG_BY_SPLIT_BLOCK))
+    if (state->add_integer == BG_BY_SPLIT_BLOCK)
         bg_probe_inline(state, BG_BY_SPLIT_BLOCK, key, BG_SET);
     else if (bg_likely(state->add_integer != BG_BY_CALL))
         bg_probe_inline(state, state->add_integer, key, BG_SET);
     else
-        return bg_add_u64(fast->filter, key);
+        return bg_add_u64_by_call(fast->filter, key);
     return BG_OK;
 }
 
 BG_INLINE bool bg_inline_may_contain_u64(const bg_inline *fast, uint64_t key) {
     const bg_inline_state *state = bg_state_of(fast);
-    if (bg_likely(state->look_up == BG_BY_SPLIT_BLOCK))
+    if (state->look_up == BG_BY_SPLIT_BLOCK)
         return bg_probe_inline(state, BG_BY_SPLIT_BLOCK, key, BG_TEST);
     if (bg_likely(state->look_up != BG_BY_CALL))
         return bg_probe_inline(state, state->look_up, key, BG_TEST);
-    return bg_may_contain_u64(fast->filter, key);
+    return bg_look_up_u64_by_call(fast->filter, key);
 }
 
 BG_INLINE bg_status bg_inline_add(const bg_inline *fast, const void *key, size_t size) {
     const bg_inline_state *state = bg_state_of(fast);
     if (!bg_likely(state->add_bytes != BG_BY_CALL))
-        return bg_add(fast->filter, key, size);
+        return bg_add_by_call(fast->filter, key, size);
     bg_probe_inline(state, state->add_bytes, bg_digest(key, size, state->seed), BG_SET);
     return BG_OK;
 }
@@ -89,7 +106,7 @@ BG_INLINE bg_status bg_inline_add(const bg_inline *fast, const void *key, size_t
 BG_INLINE bool bg_inline_may_contain(const bg_inline *fast, const void *key, size_t size) {
     const bg_inline_state *state = bg_state_of(fast);
     if (!bg_likely(state->look_up != BG_BY_CALL))
-        return bg_may_contain(fast->filter, key, size);
+        return bg_look_up_by_call(fast->filter, key, size);
     return bg_probe_inline(state, state->look_up, bg_digest(key, size, state->seed), BG_TEST);
 }
 

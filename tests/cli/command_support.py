@@ -2,7 +2,7 @@
 
 import json
 
-FIXED_KINDS = ["bloom", "classic", "partitioned"]
+FIXED_KINDS = ["bloom", "split-block", "classic", "partitioned"]
 REMOVING_KINDS = ["counting", "cuckoo"]
 ADDING_KINDS = [*FIXED_KINDS, *REMOVING_KINDS, "scalable", "window"]
 KINDS = [*ADDING_KINDS, "static", "count-min", "top-k"]

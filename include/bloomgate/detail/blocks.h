@@ -10,9 +10,11 @@
 
 #if (defined(__GNUC__) || defined(__clang__)) && !defined(BG_STANDARD_C)
 #define BG_INLINE static inline __attribute__((always_inline))
+#define BG_COLD static __attribute__((cold, noinline, unused))
 #define bg_likely(condition) __builtin_expect(!!(condition), 1)
 #else
 #define BG_INLINE static inline
+#define BG_COLD static inline
 #define bg_likely(condition) (condition)
 #endif
 

@@ -82,12 +82,32 @@ BG_INLINE void probe_groups(bg_blocks table, uint64_t salt, const uint64_t *dige
     }
 }
 
+/* Split blocks in the cache need no ring. A group's keys are still read before its stores, since a
+ * CPU may hold back a load until it knows where every earlier store goes. */
+BG_INLINE void probe_cached_groups(bg_blocks table, uint64_t salt, const uint64_t *digests,
+                                   size_t count, unsigned action, bool *found) {
+    for (size_t done = 0; done < count; done += GROUP) {
+        uint64_t hashes[GROUP];
+        BG_UNROLL(8)
+        for (size_t i = 0; i < GROUP; i++)
+            hashes[i] = bg_hash_digest(digests[done + i], salt, BG_SPLIT);
+        BG_UNROLL(8)
+        for (size_t i = 0; i < GROUP; i++) {
+            bool has = bg_probe_slice(table, hashes[i], action);
+            if (action & BG_TEST)
+                found[done + i] = has;
+        }
+    }
+}
+
 BG_INLINE void probe_batch(bg_inline_state state, unsigned lanes, unsigned slices,
                            const uint64_t *digests, size_t count, unsigned action, bool *found) {
     bg_blocks table = {state.blocks.data, state.blocks.count, lanes, slices};
-    bool gains_nothing = lanes == BG_SPLIT && !bg_is_cold(bg_blocks_size(table));
-    size_t done = gains_nothing ? 0 : count / GROUP * GROUP;
-    probe_groups(table, state.salt, digests, done, action, found);
+    size_t done = count / GROUP * GROUP;
+    if (lanes == BG_SPLIT && !bg_is_cold(bg_blocks_size(table)))
+        probe_cached_groups(table, state.salt, digests, done, action, found);
+    else
+        probe_groups(table, state.salt, digests, done, action, found);
     for (; done < count; done++) {
         bool in_all = bg_probe_digest(&state, lanes, slices, digests[done], action);
         if (action & BG_TEST)
