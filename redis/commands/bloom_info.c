@@ -24,7 +24,13 @@ static const struct {
 /* What RedisBloom adds to the bit arrays in Size. */
 enum { FILTER_OVERHEAD = 32, LAYER_OVERHEAD = 64 };
 
-const char *bf_card(request *r) { return reply_count(r, r->value ? r->value->counters.items : 0); }
+const char *bf_card(request *r) {
+    uint64_t items = r->value ? r->value->counters.items : 0;
+    if (items != UNKNOWN_ITEMS)
+        return reply_count(r, items);
+    redis.ReplyWithNull(r->context);
+    return NULL;
+}
 
 /* 0 where the filter has none. */
 static double real_field(const value *v, const bg_info *info, int field) {
@@ -53,7 +59,7 @@ static void reply_field(const request *r, const bg_info *info, int field) {
     uint64_t whole = is_real ? 0 : whole_field(r->value, info, field);
     if (real > 0)
         redis.ReplyWithDouble(r->context, real);
-    else if (whole > 0 || field < EXPANSION)
+    else if (field == ITEMS ? whole != UNKNOWN_ITEMS : whole > 0 || field < EXPANSION)
         reply_count(r, whole);
     else
         redis.ReplyWithNull(r->context);

@@ -165,5 +165,6 @@ uint64_t count_items(const bg_filter *filter) {
     bg_info info = bg_describe(filter);
     if (info.total > 0)
         return info.total;
-    return (uint64_t)fmin(round(bg_measure(filter).estimated_keys), (double)info.bytes * 8);
+    double keys = bg_measure(filter).estimated_keys;
+    return isnan(keys) ? UNKNOWN_ITEMS : (uint64_t)fmin(round(keys), (double)info.bytes * 8);
 }

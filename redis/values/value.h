@@ -17,6 +17,9 @@ extern const struct family {
 } families[FAMILIES];
 
 /* What the commands report that a filter's own file does not record. */
+/* The items of an uploaded file whose every bit is set. No add to it is new, so this stays. */
+#define UNKNOWN_ITEMS UINT64_MAX
+
 typedef struct counters {
     uint64_t items;                       /* BF: adds that were new */
     uint64_t deletes;                     /* CF */

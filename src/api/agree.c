@@ -48,6 +48,8 @@ static bg_status check_sizes(const bg_filter *filter, const bg_info *found,
         {"confidence", AGREES(confidence)},
         {"width", AGREES(width)},
         {"depth", AGREES(depth)},
+        {"k", AGREES(k)},
+        {"decay", AGREES(decay)},
     };
 #undef AGREES
     for (size_t i = 0; i < BG_LENGTH(checks); i++)

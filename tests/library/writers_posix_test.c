@@ -243,6 +243,7 @@ TEST(a_reader_takes_the_options_that_made_the_file_and_no_others) {
         {{.kind = "count-min", .confidence = 0.9}, {.confidence = 0.9999}, "confidence"},
         {{.kind = "count-min", .width = 100, .depth = 3}, {.width = 99}, "width"},
         {{.kind = "count-min", .width = 100, .depth = 3}, {.depth = 4}, "depth"},
+        {{.kind = "top-k", .k = 5}, {.k = 6}, "another k"},
         {{.format = "guava", .keys = "bytes", .capacity = 1000, .fp_rate = 0.03},
          {.keys = "bytes", .capacity = 5000},
          "capacity"},

@@ -162,6 +162,15 @@ def test_a_file_goes_into_a_key_and_comes_out(server, bloomgate, tmp_path, famil
         assert bloomgate("check", path, input=b"z\nitem:0\n").stdout == b"z\nitem:0\n"
 
 
+def test_the_items_in_a_saturated_file_are_unknown(server, bloomgate, tmp_path):
+    bloomgate("build", "-o", tmp_path / "f", "-n", "10", "--force", input=lines(items(5000)))
+    upload(server, "BF", tmp_path / "f")
+    assert server("BF.ADD", "k", "new") == 0
+    server("RESTORE", "copy", 0, server("DUMP", "k"))
+    assert [server("BF.CARD", key) for key in ("k", "copy")] == [None, None]
+    assert server("BF.INFO", "k", "ITEMS") in (None, [None])
+
+
 def test_addnx_stores_one_copy_in_a_counting_file_too(server, bloomgate, tmp_path):
     bloomgate("build", "-o", tmp_path / "f", "--kind", "counting", "-n", "99", input=b"a\n")
     upload(server, "CF", tmp_path / "f")
