@@ -8,8 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Wider than the library's default, which suits many small filters, yet it stays in the cache. */
-enum { DEFAULT_K = 10, LEAST_WIDTH = 1 << 15, MOST_PARTS = 256 };
+/* Two wide rows are faster and closer than the library's default, which suits many small filters.
+ */
+enum { DEFAULT_K = 10, DEPTH = 2, LEAST_WIDTH = 1 << 15, MOST_PARTS = 256 };
 
 static uint32_t k;
 static const char *key_type, *saved;
@@ -64,7 +65,8 @@ static bg_filter *count_input(input_options input) {
     bg_options options = {.kind = "top-k", .k = k ? k : DEFAULT_K, .keys = key_type};
     bg_info plan;
     must(bg_plan(&options, &plan), NULL);
-    options.width = plan.width < LEAST_WIDTH ? LEAST_WIDTH : plan.width;
+    options.width = LEAST_WIDTH + 2 * plan.width;
+    options.depth = DEPTH;
     bg_filter *filter = NULL;
     must(bg_create(&options, &filter), NULL);
     input.asked_of = filter;

@@ -165,8 +165,10 @@ TEST(a_key_that_passes_the_memory_limit_changes_nothing) {
     add_times(filter, "a", 3);
     assert_ok(bg_add(filter, large, sizeof large)); /* it is not listed, so it takes no room */
     assert_ok(bg_copy(filter, &before));
-    assert_fails(bg_increase_many(filter, &(bg_key){large, sizeof large}, 1, &(uint64_t){9}),
-                 BG_NO_MEMORY, "limit");
+    bg_key keys[] = {text_key("a"), {large, sizeof large}, text_key("a")};
+    assert_fails(bg_increase_many(filter, keys, 3, (uint64_t[]){2, 9, 4}), BG_NO_MEMORY, "limit");
+    assert_int_equal(bg_last_error()->key_index, 1);
+    add_times(before, "a", 2);
     assert_same_file(filter, before);
     bg_free(filter);
     bg_free(before);

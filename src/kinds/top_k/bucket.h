@@ -8,6 +8,7 @@
 #include "core/bits.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 static inline uint64_t bg_bucket_count(uint64_t bucket, uint32_t fingerprint) {
     return bucket >> 32 & -(uint64_t)((uint32_t)bucket == fingerprint);
@@ -35,14 +36,17 @@ static inline uint64_t bg_decay_reach(uint64_t half_life, uint64_t random) {
                                              : bg_random_halvings(random) * half_life >> 32;
 }
 
+static inline uint64_t bg_select(bool is_first, uint64_t first, uint64_t second) {
+    return second ^ ((first ^ second) & -(uint64_t)is_first);
+}
+
 /* Whose bucket it is cannot be predicted, so this has no branch. */
 static inline uint64_t bg_bucket_add_once(uint64_t bucket, uint32_t fingerprint, uint64_t reach) {
     const uint64_t one = UINT64_C(1) << 32;
-    uint64_t count = bucket >> 32, is_own = (uint32_t)bucket == fingerprint;
-    uint64_t rises = is_own & (count < UINT32_MAX), falls = (is_own ^ 1) & (count <= reach);
-    uint64_t is_taken = -(falls & (count <= 1));
-    bucket += (rises - falls) * one;
-    return bucket ^ ((bucket ^ (one | fingerprint)) & is_taken);
+    uint64_t count = bucket >> 32;
+    uint64_t risen = count < UINT32_MAX ? bucket + one : bucket;
+    uint64_t fallen = bg_select(count > 1, bucket - one, one | fingerprint);
+    return bg_select((uint32_t)bucket == fingerprint, risen, count <= reach ? fallen : bucket);
 }
 
 /* How many adds it takes to lower this count by one: a geometric draw. */

@@ -143,17 +143,14 @@ void bg_top_put(bg_filter *filter, uint32_t place, const bg_top_key *key, uint32
                              .cell = first_empty_cell(filter, key->id)});
 }
 
-static uint32_t count_at(const bg_filter *filter, uint32_t place) {
-    return bg_top_slot_at(filter, place).count;
-}
-
 /* The first step down also passes a child of equal count. */
 void bg_top_recount(bg_filter *filter, uint32_t place, uint32_t count) {
     uint32_t slots = bg_top_slots(filter);
     for (uint64_t bound = (uint64_t)count + 1; 2 * place + 1 < slots; bound = count) {
         uint32_t child = 2 * place + 1;
-        child += child + 1 < slots && count_at(filter, child + 1) < count_at(filter, child);
-        if (count_at(filter, child) >= bound)
+        child += child + 1 < slots &&
+                 bg_top_count_at(filter, child + 1) < bg_top_count_at(filter, child);
+        if (bg_top_count_at(filter, child) >= bound)
             break;
         bg_top_slot slot = bg_top_slot_at(filter, place);
         store_slot(filter, place, bg_top_slot_at(filter, child));

@@ -33,6 +33,13 @@ static inline bg_top_slot bg_top_slot_at(const bg_filter *filter, uint32_t place
     return slot;
 }
 
+static inline uint32_t bg_top_count_at(const bg_filter *filter, uint32_t place) {
+    uint32_t count;
+    const uint8_t *slot = filter->tables[BG_TOP_HEAP].data + (size_t)place * sizeof(bg_top_slot);
+    memcpy(&count, slot + offsetof(bg_top_slot, count), sizeof count);
+    return count;
+}
+
 static inline bg_key bg_top_text(const bg_filter *filter, bg_top_slot slot) {
     return (bg_key){filter->tables[BG_TOP_TEXT].data + slot.start, slot.size};
 }

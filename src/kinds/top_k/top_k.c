@@ -81,18 +81,27 @@ static grid grid_of(const bg_filter *filter) {
                   filter->extra[IS_IMPORTED]};
 }
 
-static bg_top_key imported_key(bg_key text, bg_key_form form, uint32_t fingerprint, uint32_t size) {
-    return (bg_top_key){(uint64_t)fingerprint << 32 | size, text, form, true};
+static uint64_t imported_id(uint32_t fingerprint, size_t size) {
+    return (uint64_t)fingerprint << 32 | (uint32_t)size;
+}
+
+/* Where the route has only hashes, as for the parents of a domain, the text is not needed. */
+BG_INLINE bg_top_key given_key(bg_hashes keys, size_t i, uint64_t id, bool is_imported) {
+    if (keys.integers)
+        return (bg_top_key){
+            id, {&keys.integers[i], sizeof(uint64_t)}, BG_INTEGER_KEYS, is_imported};
+    return (bg_top_key){id, keys.unhashed ? keys.unhashed[i] : (bg_key){0}, BG_BYTE_KEYS,
+                        is_imported};
 }
 
 BG_INLINE probe probe_for(grid g, bg_hashes keys, size_t i) {
-    bg_key text =
-        keys.integers ? (bg_key){&keys.integers[i], sizeof *keys.integers} : keys.unhashed[i];
-    bg_key_form form = keys.integers ? BG_INTEGER_KEYS : BG_BYTE_KEYS;
-    if (!g.is_imported)
-        return (probe){{keys.low[i], text, form}, (uint32_t)keys.low[i], keys.low[i], keys.high[i]};
-    uint32_t fingerprint = bg_murmur2(text, REDISBLOOM_FINGERPRINT_SEED);
-    return (probe){imported_key(text, form, fingerprint, (uint32_t)text.size), fingerprint};
+    probe p = {given_key(keys, i, keys.low[i], g.is_imported), (uint32_t)keys.low[i], keys.low[i],
+               keys.high[i]};
+    if (g.is_imported) {
+        p.fingerprint = bg_murmur2(p.key.text, REDISBLOOM_FINGERPRINT_SEED);
+        p.key.id = imported_id(p.fingerprint, p.key.text.size);
+    }
+    return p;
 }
 
 /* Call it for each row in turn. */
@@ -112,29 +121,22 @@ static bool fills_its_buckets(grid g, probe p) {
     return is_filled;
 }
 
-/* Where the route has only hashes, as for the parents of a domain, the text is not needed. */
-static probe probe_to_read(grid g, bg_hashes keys, size_t i) {
-    if (keys.integers || keys.unhashed)
-        return probe_for(g, keys, i);
-    return (probe){{keys.low[i]}, (uint32_t)keys.low[i], keys.low[i], keys.high[i]};
-}
-
 static void may_contain(const bg_filter *filter, bg_hashes keys, bool *answers) {
     grid g = grid_of(filter);
     for (size_t i = 0; i < keys.count; i++)
-        answers[i] = fills_its_buckets(g, probe_to_read(g, keys, i));
+        answers[i] = fills_its_buckets(g, probe_for(g, keys, i));
 }
 
 static void count(const bg_filter *filter, bg_hashes keys, uint64_t *times) {
     grid g = grid_of(filter);
     for (size_t i = 0; i < keys.count; i++) {
-        probe p = probe_to_read(g, keys, i);
+        probe p = probe_for(g, keys, i);
         times[i] = 0;
         for (uint64_t row = 0; row < g.depth; row++)
             times[i] = bg_max(times[i],
                               bg_bucket_count(bg_load64(next_bucket(g, &p, row)), p.fingerprint));
         /* So that an imported filter goes on answering as it did in RedisBloom. */
-        if (g.is_imported && times[i] < bg_top_slot_at(filter, 0).count &&
+        if (g.is_imported && times[i] < bg_top_count_at(filter, 0) &&
             bg_top_find(filter, &p.key) != BG_UNLISTED)
             times[i] = 0;
     }
@@ -148,80 +150,123 @@ void bg_top_find_stage(const bg_filter *filter, bg_hashes keys, bool *answers) {
     }
 }
 
-/* ---- Adding ---- */
+/* ---- Adding ----
+ *
+ * Keys go through each step in groups, so that their cache misses overlap and no branch waits for a
+ * bucket. The buckets never depend on the list, so the outcome is the same as key by key. */
 
-/* Returns the key's estimate after these adds, and makes them if `is_real`. The random draw depends
- * only on the key and the total so far. */
-BG_INLINE uint32_t add_to_buckets(const bg_filter *filter, grid g, probe p, uint64_t times,
-                                  bool is_real) {
-    uint64_t random = bg_mix(p.key.id + filter->tables->shape.total * BG_GOLDEN), estimate = 0;
-    uint64_t reach = bg_decay_reach(filter->extra[HALF_LIFE], random);
-    for (uint64_t row = 0; row < g.depth; row++) {
-        uint8_t *place = next_bucket(g, &p, row);
-        uint64_t bucket = bg_load64(place);
-        if (times == 1)
-            bucket = bg_bucket_add_once(bucket, p.fingerprint, reach);
-        else if (times > 1)
-            bucket = bg_bucket_add_many(bucket, p.fingerprint, times, decay_of(filter), random);
-        if (is_real)
-            bg_store64(place, bucket);
-        estimate = bg_max(estimate, bg_bucket_count(bucket, p.fingerprint));
+enum { GROUP_KEYS = 128, GROUP_BUCKETS = BG_MAX_SKETCH_DEPTH };
+
+typedef struct group {
+    size_t first, count; /* its keys in the stage */
+    uint8_t *places[GROUP_BUCKETS];
+    uint64_t before[GROUP_BUCKETS];
+    uint64_t ids[GROUP_KEYS], draws[GROUP_KEYS];
+    uint32_t fingerprints[GROUP_KEYS], estimates[GROUP_KEYS];
+} group;
+
+/* A key's random draw depends only on the key and the total before it. */
+BG_INLINE void locate_group(grid g, bg_hashes keys, const uint64_t *times, uint64_t total,
+                            group *restrict work) {
+    uint8_t **place = work->places;
+    for (size_t i = 0; i < work->count; i++) {
+        probe p = probe_for(g, keys, work->first + i);
+        work->ids[i] = p.key.id;
+        work->fingerprints[i] = p.fingerprint;
+        work->draws[i] = bg_mix(p.key.id + total * BG_GOLDEN);
+        total = bg_add_or_stick(total, times ? times[work->first + i] : 1);
+        for (uint64_t row = 0; row < g.depth; row++)
+            bg_prefetch(*place++ = next_bucket(g, &p, row));
     }
-    return (uint32_t)estimate;
 }
 
-/* Room is made before any bucket changes, so that a failed add changes nothing. */
-static bg_status make_room_if_needed(bg_filter *filter, grid g, probe p, uint64_t times) {
-    bool will_join =
-        add_to_buckets(filter, g, p, times, false) >= bg_top_slot_at(filter, 0).count &&
-        bg_top_find(filter, &p.key) == BG_UNLISTED;
-    if (will_join)
-        return bg_top_make_room(filter, p.key.text.size);
-    return BG_OK;
+BG_INLINE void count_group(const bg_filter *filter, uint64_t depth, const uint64_t *all_times,
+                           group *restrict work) {
+    uint64_t reaches[GROUP_KEYS];
+    for (size_t i = 0; i < work->count; i++)
+        reaches[i] = bg_decay_reach(filter->extra[HALF_LIFE], work->draws[i]);
+    for (size_t i = 0, at = 0; i < work->count; i++) {
+        uint64_t times = all_times ? all_times[work->first + i] : 1, estimate = 0;
+        uint32_t fingerprint = work->fingerprints[i];
+        for (size_t end = at + depth; at < end; at++) {
+            uint64_t bucket = work->before[at] = bg_load64(work->places[at]);
+            if (times == 1)
+                bucket = bg_bucket_add_once(bucket, fingerprint, reaches[i]);
+            else if (times > 1)
+                bucket = bg_bucket_add_many(bucket, fingerprint, times, decay_of(filter),
+                                            work->draws[i]);
+            bg_store64(work->places[at], bucket);
+            estimate = bg_max(estimate, bg_bucket_count(bucket, fingerprint));
+        }
+        work->estimates[i] = (uint32_t)estimate;
+    }
 }
 
-static void list_key(bg_filter *filter, const bg_top_key *key, uint32_t estimate,
-                     const bg_top_adds *adds, size_t index) {
+static bg_status list_key(bg_filter *filter, const bg_top_key *key, uint32_t estimate,
+                          const bg_top_adds *adds, size_t index) {
     uint32_t place = bg_top_find(filter, key);
     if (place == BG_UNLISTED) {
+        if (!bg_top_has_room(filter, key->text.size))
+            BG_TRY(bg_top_make_room(filter, key->text.size));
         bg_top_slot least = bg_top_slot_at(filter, 0);
         if (least.form && adds->expelled)
             adds->expelled(adds->context, adds->first_index + index, bg_top_text(filter, least));
         bg_top_put(filter, place = 0, key, estimate);
     }
     bg_top_recount(filter, place, estimate);
+    return BG_OK;
 }
 
-BG_INLINE bg_status add_keys(bg_filter *filter, grid g, bg_hashes keys, const uint64_t *all_times,
-                             const bg_top_adds *adds) {
-    for (size_t i = 0; i < keys.count; i++) {
-        probe p = probe_for(g, keys, i);
-        uint64_t times = all_times ? all_times[i] : 1;
-        if (!bg_top_has_room(filter, p.key.text.size)) {
-            bg_status status = make_room_if_needed(filter, g, p, times);
-            if (status != BG_OK)
-                return bg_fail_at(status, i);
-        }
-        if (adds->seen)
-            adds->seen[i] = fills_its_buckets(g, p);
-        uint32_t estimate = add_to_buckets(filter, g, p, times, true);
-        filter->tables->shape.total = bg_add_or_stick(filter->tables->shape.total, times);
-        if (estimate >= bg_top_slot_at(filter, 0).count) {
-            bg_top_key key = p.key;
-            list_key(filter, &key, estimate, adds, i);
-        }
-        if (adds->counts)
-            adds->counts[i] = estimate;
+/* If a key finds no room in the list, the group is cut short there, and its buckets put back. */
+static bg_status list_group(bg_filter *filter, grid g, bg_hashes keys, const bg_top_adds *adds,
+                            group *work) {
+    for (size_t i = 0; i < work->count; i++) {
+        if (work->estimates[i] < bg_top_count_at(filter, 0))
+            continue;
+        bg_top_key key = given_key(keys, work->first + i, work->ids[i], g.is_imported);
+        bg_status status = list_key(filter, &key, work->estimates[i], adds, work->first + i);
+        if (status == BG_OK)
+            continue;
+        for (size_t at = work->count * g.depth; at-- > i * g.depth;)
+            bg_store64(work->places[at], work->before[at]);
+        work->count = i;
+        return bg_fail_at(status, work->first + i);
     }
     return BG_OK;
 }
 
+static void report_group(bg_shape *shape, const group *work, const bg_top_adds *adds) {
+    uint64_t added = adds->times ? 0 : work->count;
+    for (size_t i = 0; adds->times && i < work->count; i++)
+        added = bg_add_or_stick(added, adds->times[work->first + i]);
+    shape->total = bg_add_or_stick(shape->total, added);
+    for (size_t i = 0; adds->counts && i < work->count; i++)
+        adds->counts[work->first + i] = work->estimates[i];
+    for (size_t i = 0, at = 0; adds->seen && i < work->count; i++) {
+        adds->seen[work->first + i] = true;
+        for (uint64_t row = 0; row < shape->probes; row++)
+            adds->seen[work->first + i] &= work->before[at++] >> 32 != 0;
+    }
+}
+
 bg_status bg_top_add_stage(bg_filter *filter, bg_hashes keys, const bg_top_adds *adds) {
     grid g = grid_of(filter);
-    /* The usual case gets a loop of its own. */
-    if (!g.is_imported && !adds->times)
-        return add_keys(filter, (grid){g.buckets, g.width, g.depth, false}, keys, NULL, adds);
-    return add_keys(filter, g, keys, adds->times, adds);
+    group work;
+    bg_status status = BG_OK;
+    for (work.first = 0; status == BG_OK && work.first < keys.count; work.first += work.count) {
+        work.count = bg_min(keys.count - work.first, bg_min(GROUP_KEYS, GROUP_BUCKETS / g.depth));
+        uint64_t total = filter->tables->shape.total;
+        if (g.is_imported || adds->times) {
+            locate_group(g, keys, adds->times, total, &work);
+            count_group(filter, g.depth, adds->times, &work);
+        } else { /* the usual case gets loops of its own */
+            locate_group((grid){g.buckets, g.width, g.depth, false}, keys, NULL, total, &work);
+            count_group(filter, g.depth, NULL, &work);
+        }
+        status = list_group(filter, g, keys, adds, &work);
+        report_group(&filter->tables->shape, &work, adds);
+    }
+    return status;
 }
 
 static bg_status add(bg_filter *filter, bg_hashes keys, bool *seen) {
@@ -251,8 +296,8 @@ bg_status bg_top_import(bg_filter *filter, bg_key buckets, bg_key heap, const bg
             BG_TRY(bg_top_make_room(filter, text.size));
         /* A slot's length may be stale, so it is used only for an item that was cut. */
         bool is_whole = bg_murmur2(text, REDISBLOOM_FINGERPRINT_SEED) == fields[0];
-        bg_top_key key =
-            imported_key(text, BG_BYTE_KEYS, fields[0], is_whole ? (uint32_t)text.size : fields[1]);
+        bg_top_key key = {imported_id(fields[0], is_whole ? text.size : fields[1]), text,
+                          BG_BYTE_KEYS};
         bg_top_put(filter, place, &key, fields[4]);
     }
     return BG_OK;
