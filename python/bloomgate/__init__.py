@@ -18,6 +18,7 @@ from bloomgate.errors import (
     MismatchError,
     UnsupportedError,
 )
+from bloomgate.exact import ExactSet
 from bloomgate.filter import Filter, plan
 from bloomgate.gate import Gate
 from bloomgate.index import Index, IndexState
@@ -35,6 +36,7 @@ __all__ = [
     "CapacityWarning",
     "ConflictError",
     "Error",
+    "ExactSet",
     "Filter",
     "FormatError",
     "FullError",

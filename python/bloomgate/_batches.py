@@ -15,14 +15,22 @@ from bloomgate import _core, _keys
 
 def apply(target: _core.Target, operation: int, keys: Any) -> Any:
     """Apply an operation to each key. Columns get a NumPy array, and other keys a list."""
-    answers = None if type(keys) is list else _apply_to_column(target, operation, keys)
-    as_array = answers is not None
-    if answers is None:
-        answers = target._apply_to_objects(operation, keys, False)
+    answers, is_column = collect_answers(target, operation, keys)
     if operation in (_core.ADD, _core.REMOVE):
         return None
-    counts = operation == _core.COUNT
-    if as_array and _is_installed("numpy"):
+    return shape_answers(answers, is_column, counts=operation == _core.COUNT)
+
+
+def collect_answers(target: _core.Target, operation: int, keys: Any) -> tuple[bytearray, bool]:
+    """Return the answers as bytes, and whether the keys were a column."""
+    answers = None if type(keys) is list else _apply_to_column(target, operation, keys)
+    if answers is None:
+        return target._apply_to_objects(operation, keys, False), False
+    return answers, True
+
+
+def shape_answers(answers: bytearray, is_column: bool, counts: bool = False) -> Any:
+    if is_column and _is_installed("numpy"):
         import numpy
 
         return numpy.frombuffer(answers, numpy.uint64 if counts else numpy.bool_)

@@ -36,10 +36,21 @@ static PyObject *exception_class(bg_status status) {
     return type;
 }
 
+static bool raise_system_error(const bg_error *error) {
+    PyObject *arguments =
+        Py_BuildValue("iN", error->system_error, PyUnicode_DecodeFSDefault(error->message));
+    if (arguments)
+        PyErr_SetObject(PyExc_OSError, arguments);
+    Py_XDECREF(arguments);
+    return false;
+}
+
 static bool raise_with(bg_error error, PyObject *path, const char *suffix) {
     if (error.status == BG_IO) {
-        if (!path || !error.system_error)
+        if (!error.system_error)
             return refuse(PyExc_OSError, "%s", error.message);
+        if (!path)
+            return raise_system_error(&error);
         errno = error.system_error;
         PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, path);
         return false;

@@ -1,5 +1,6 @@
 /* bloomgate._core: the module, and the few functions that need no filter. */
 #include "columns/spelling.h"
+#include "exact_set.h"
 #include "fields.h"
 #include "handle_type.h"
 #include "index.h"
@@ -93,11 +94,11 @@ PyMODINIT_FUNC PyInit__core(void) {
         PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif
     if (!module || PyModule_AddType(module, &target_type) ||
-        PyModule_AddType(module, &handle_type) ||
+        PyModule_AddType(module, &handle_type) || PyModule_AddType(module, &exact_handle_type) ||
         PyModule_AddStringConstant(module, "VERSION", bg_version()) ||
         PyModule_AddIntMacro(module, ADD) || PyModule_AddIntMacro(module, MAY_CONTAIN) ||
         PyModule_AddIntMacro(module, TEST_AND_ADD) || PyModule_AddIntMacro(module, REMOVE) ||
-        PyModule_AddIntMacro(module, COUNT) || !add_names(module, "KINDS", bg_kind_name) ||
+        PyModule_AddIntMacro(module, COUNT) || PyModule_AddIntMacro(module, HASH) || !add_names(module, "KINDS", bg_kind_name) ||
         !add_names(module, "KEY_TYPES", bg_key_type_name) ||
         !add_names(module, "FORMATS", bg_format_name) ||
         !add_names(module, "KERNELS", bg_kernel_name))

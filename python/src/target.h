@@ -5,8 +5,9 @@
 #include "errors.h"
 #include "rwlock.h"
 
-/* INCREASE reads each key's answer first, as the number of times to add it. */
-typedef enum operation { ADD, MAY_CONTAIN, TEST_AND_ADD, REMOVE, COUNT, INCREASE } operation;
+/* INCREASE reads each key's answer first, as the number of times to add it. HASH, which
+ * only an exact set takes, answers with the key's bg_hash. */
+typedef enum operation { ADD, MAY_CONTAIN, TEST_AND_ADD, REMOVE, COUNT, INCREASE, HASH } operation;
 
 typedef struct target target;
 
@@ -30,12 +31,14 @@ struct target {
 };
 
 static inline use use_of(const target *self, operation op) {
-    return self->calls->has_shared_lookups && (op == MAY_CONTAIN || op == COUNT) ? READING
+    return self->calls->has_shared_lookups && (op == MAY_CONTAIN || op == COUNT || op == HASH) ? READING
                                                                                  : WRITING;
 }
 
 /* The bytes in one key's answer. */
 static inline size_t answer_size(operation op) {
+    if (op == HASH)
+        return sizeof(bg_hash);
     return op == COUNT || op == INCREASE ? sizeof(uint64_t)
                                          : op == MAY_CONTAIN || op == TEST_AND_ADD;
 }

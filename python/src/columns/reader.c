@@ -119,4 +119,6 @@ void spread_answers(const reader *self, rows wanted, size_t count, char *answers
         spread(self->places, wanted, count, answers, sizeof(bool));
     else if (self->places && size == sizeof(uint64_t))
         spread(self->places, wanted, count, answers, sizeof(uint64_t));
+    else if (self->places && size == sizeof(bg_hash))
+        spread(self->places, wanted, count, answers, sizeof(bg_hash));
 }

@@ -1,0 +1,189 @@
+#include "exact_set.h"
+
+#include "target_type.h"
+
+#include <bloomgate/exact.h>
+
+/* The library makes threads take turns, so here a call needs the lock only to keep the set open. */
+typedef struct exact_handle {
+    target base;
+    bg_exact *set; /* NULL once closed */
+} exact_handle;
+
+static bool is_open(const exact_handle *self) {
+    return self->set || refuse(PyExc_ValueError, "the set is closed");
+}
+
+static bool await_work(exact_handle *self) {
+    return rwlock_wait(&self->base.lock, READING) && is_open(self);
+}
+
+static bool await_operation(target *base, operation op, unsigned Py_UNUSED(form)) {
+    return rwlock_wait_if_held(&base->lock, use_of(base, op)) && is_open((exact_handle *)base);
+}
+
+static bg_status apply(target *base, operation op, const bg_batch *keys, void *answers) {
+    bg_exact *set = ((exact_handle *)base)->set;
+    switch (op) {
+    case HASH:
+        return bg_exact_hash_batch(set, keys, answers);
+    case MAY_CONTAIN:
+        return bg_exact_contains_batch(set, keys, answers);
+    case TEST_AND_ADD:
+        return bg_exact_test_and_add_batch(set, keys, answers);
+    default:
+        return bg_exact_add_batch(set, keys);
+    }
+}
+
+static const target_calls exact_calls = {await_operation, apply, .has_shared_lookups = true};
+
+/* ---- Keys. Any call may read the disk or wait for another process, so none keeps the GIL. ---- */
+
+/* Returns the answer, or -1. */
+static int apply_to_one(exact_handle *self, operation op, PyObject *key) {
+    GUARD(self);
+    bg_hash hash;
+    bool answer = false;
+    bg_status status;
+    if (!apply_to_key(&self->base, HASH, key, &hash) || !await_work(self))
+        return -1;
+    bg_batch one = {BG_BATCH_HASHES, &hash, 1};
+    WITHOUT_GIL(&self->base.lock, READING, status = apply(&self->base, op, &one, &answer));
+    return succeeded(status) ? answer : -1;
+}
+
+static int exact_contains(exact_handle *self, PyObject *key) {
+    return apply_to_one(self, MAY_CONTAIN, key);
+}
+
+static PyObject *exact_add(exact_handle *self, PyObject *key) {
+    return none_if(apply_to_one(self, ADD, key) >= 0);
+}
+
+static PyObject *exact_test_and_add(exact_handle *self, PyObject *key) {
+    int seen = apply_to_one(self, TEST_AND_ADD, key);
+    return seen < 0 ? NULL : PyBool_FromLong(seen);
+}
+
+/* A null has a hash of zeros, and its answer is false. */
+static bg_status test_and_add_stretches(bg_exact *set, const bg_hash *hashes, size_t count,
+                                        bool *seen) {
+    bg_status status = BG_OK;
+    memset(seen, false, count);
+    for (size_t start = 0, end = 0; start < count && status == BG_OK; start = ++end) {
+        while (end < count && hashes[end].high != 0)
+            end++;
+        bg_batch keys = {BG_BATCH_HASHES, hashes + start, end - start};
+        status = bg_exact_test_and_add_batch(set, &keys, seen + start);
+    }
+    return status;
+}
+
+static PyObject *exact_test_and_add_hashes(exact_handle *self, PyObject *argument) {
+    GUARD(self);
+    Py_buffer hashes;
+    if (PyObject_GetBuffer(argument, &hashes, PyBUF_SIMPLE) < 0)
+        return NULL;
+    size_t count = (size_t)hashes.len / sizeof(bg_hash);
+    PyObject *answers = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)count);
+    bg_status status = BG_OK;
+    bool ok = answers && await_work(self);
+    if (ok) {
+        bool *seen = (bool *)PyByteArray_AS_STRING(answers);
+        WITHOUT_GIL(&self->base.lock, READING,
+                    status = test_and_add_stretches(self->set, hashes.buf, count, seen));
+    }
+    if (!ok || !succeeded(status))
+        Py_CLEAR(answers);
+    PyBuffer_Release(&hashes);
+    return answers;
+}
+
+/* ---- The set ---- */
+
+static PyObject *exact_close(exact_handle *self, PyObject *Py_UNUSED(nothing)) {
+    GUARD(self);
+    if (!rwlock_wait(&self->base.lock, WRITING))
+        return NULL;
+    bg_exact *set = self->set;
+    bg_status status;
+    self->set = NULL;
+    WITHOUT_GIL(&self->base.lock, READING, status = bg_exact_close(set));
+    return none_if(succeeded(status));
+}
+
+static PyObject *exact_open(exact_handle *self, PyObject *arguments) {
+    GUARD(self);
+    const char *folder;
+    unsigned long long memory;
+    bg_exact_options options = {0};
+    if (!PyArg_ParseTuple(arguments, "yKz", &folder, &memory, &options.keys) ||
+        !rwlock_wait(&self->base.lock, WRITING))
+        return NULL;
+    if (self->set)
+        return PyErr_Format(PyExc_ValueError, "the set is open already");
+    options.memory = memory;
+    bg_status status;
+    WITHOUT_GIL(&self->base.lock, WRITING, status = bg_exact_open(folder, &options, &self->set));
+    return none_if(succeeded(status));
+}
+
+static PyObject *exact_sync(exact_handle *self, PyObject *Py_UNUSED(nothing)) {
+    GUARD(self);
+    bg_status status;
+    if (!await_work(self))
+        return NULL;
+    WITHOUT_GIL(&self->base.lock, READING, status = bg_exact_sync(self->set));
+    return none_if(succeeded(status));
+}
+
+static PyObject *exact_describe(exact_handle *self, PyObject *Py_UNUSED(nothing)) {
+    GUARD(self);
+    bg_exact_info info;
+    bg_status status;
+    if (!await_work(self))
+        return NULL;
+    WITHOUT_GIL(&self->base.lock, READING, status = bg_exact_describe(self->set, &info));
+    return succeeded(status) ? Py_BuildValue("Ks", (unsigned long long)info.count, info.keys) : NULL;
+}
+
+static PyMethodDef methods[] = {
+    METHOD("add", exact_add, METH_O, "($self, key, /)", "Add a key."),
+    METHOD("test_and_add", exact_test_and_add, METH_O, "($self, key, /)",
+           "Add a key, and return whether it was there already.\n\n"
+           "Each key is new (False) exactly once, among all threads and processes."),
+    METHOD("sync", exact_sync, METH_NOARGS, "($self, /)",
+           "Make every add that has returned, in any process, survive a power cut."),
+    METHOD("close", exact_close, METH_NOARGS, "($self, /)",
+           "Sync if this object has added keys, and leave the folder."),
+    PRIVATE("_open", exact_open, METH_VARARGS),
+    PRIVATE("_describe", exact_describe, METH_NOARGS),
+    PRIVATE("_test_and_add_hashes", exact_test_and_add_hashes, METH_O),
+    {0}};
+
+static PyObject *exact_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+    target *self = (target *)PyType_GenericNew(type, arguments, keywords);
+    if (self)
+        self->calls = &exact_calls;
+    return (PyObject *)self;
+}
+
+static void exact_dealloc(exact_handle *self) {
+    PyThreadState *thread = PyEval_SaveThread();
+    bg_exact_close(self->set);
+    PyEval_RestoreThread(thread);
+    Py_TYPE(self)->tp_free(self);
+}
+
+PyTypeObject exact_handle_type = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "bloomgate._core.ExactHandle",
+    .tp_basicsize = sizeof(exact_handle),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+    .tp_base = &target_type,
+    .tp_new = exact_new,
+    .tp_dealloc = (destructor)exact_dealloc,
+    .tp_methods = methods,
+    .tp_as_sequence = &(PySequenceMethods){.sq_contains = (objobjproc)exact_contains},
+};
