@@ -21,7 +21,9 @@ static const char old_format[16] = "bloomgate set 1";
 #define LMDB_MAGIC 0xBEEFC0DE
 
 enum {
-    HEADER_SIZE = 16,
+    /* A page's header in LMDB 0.9, and in 1.0, which counts offsets from its end. */
+    SHORT_HEADER = 16,
+    LONG_HEADER = 24,
     /* Back from the end of a page's header. */
     FLAGS_FROM_END = 6,
     LOWER_FROM_END = 4,
@@ -42,7 +44,7 @@ enum {
 typedef struct tree {
     const char *path;
     const uint8_t *bytes;
-    uint64_t size, page_size;
+    uint64_t size, page_size, header_size;
     bool strayed;  /* a read fell outside the file */
     uint64_t left; /* digests that the manifest still promises */
     bg_digest last;
@@ -73,7 +75,7 @@ static bg_status read_value(tree *file, uint64_t node) {
     uint64_t size = field(file, node, 4), count = size / sizeof(bg_digest);
     uint64_t at = node + NODE_KEY + field(file, node + NODE_KEY_SIZE, 2);
     if (field(file, node + NODE_FLAGS, 2) & DATA_OVERFLOWS)
-        at = page_offset(file, field(file, at, 8)) + HEADER_SIZE;
+        at = page_offset(file, field(file, at, 8)) + file->header_size;
     if (count == 0 || count > bg_min(MAX_VALUE_DIGESTS, file->left) || size % sizeof(bg_digest))
         return fail_malformed(file);
     bg_digest digests[MAX_VALUE_DIGESTS];
@@ -89,13 +91,14 @@ static bg_status read_value(tree *file, uint64_t node) {
 
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep
 static bg_status read_page(tree *file, uint64_t number, unsigned depth) {
-    uint64_t page = page_offset(file, number), pointers = page + HEADER_SIZE;
+    uint64_t page = page_offset(file, number), pointers = page + file->header_size;
+    uint64_t base = file->header_size == LONG_HEADER ? pointers : page;
     uint64_t kind = field(file, pointers - FLAGS_FROM_END, 2) & (BRANCH_PAGE | LEAF_PAGE);
-    uint64_t end = page + field(file, pointers - LOWER_FROM_END, 2);
+    uint64_t end = base + field(file, pointers - LOWER_FROM_END, 2);
     if (file->strayed || depth == MAX_DEPTH || kind == 0 || end <= pointers)
         return fail_malformed(file);
     for (uint64_t at = pointers; at < end; at += 2) {
-        uint64_t node = page + field(file, at, 2);
+        uint64_t node = base + field(file, at, 2);
         BG_TRY(kind == LEAF_PAGE ? read_value(file, node)
                                  : read_page(file, field(file, node, 6), depth + 1));
     }
@@ -106,7 +109,8 @@ static bg_status give_tree(void *source, bg_digest_sink *sink, void *context) {
     tree *file = source;
     file->sink = sink;
     file->context = context;
-    uint64_t meta = HEADER_SIZE;
+    file->header_size = field(file, SHORT_HEADER, 4) == LMDB_MAGIC ? SHORT_HEADER : LONG_HEADER;
+    uint64_t meta = file->header_size;
     file->page_size = field(file, meta + META_PAGE_SIZE, 4);
     if (field(file, meta, 4) != LMDB_MAGIC || file->page_size == 0)
         return fail_malformed(file);

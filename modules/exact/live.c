@@ -1,6 +1,8 @@
 #include "live.h"
 
-enum { TABLE_OFFSET = 4096, TALLY_OFFSET = TABLE_OFFSET - BG_LINE_BYTES };
+#include "os/system.h"
+
+enum { TABLE_OFFSET = 4096, TALLY_OFFSET = TABLE_OFFSET - BG_LINE_BYTES, HUGE_PAGE_BYTES = 2 << 20 };
 
 _Static_assert(sizeof(bg_live_header) <= TALLY_OFFSET, "the header has room");
 
@@ -20,6 +22,14 @@ bg_status bg_live_write(const bg_draft *draft, bg_live_header *header) {
                : bg_fail_system("write", draft->path.text);
 }
 
+/* On small pages, each process would fault on every one of them. */
+static void *map_for_probes(const bg_file *file, size_t size) {
+    void *bytes = bg_os_map(file, size, true);
+    if (bytes && size >= HUGE_PAGE_BYTES)
+        bg_os_use_huge_pages(bytes, size);
+    return bytes;
+}
+
 static bg_status map_file(bg_live *live, const bg_file *file, const char *path) {
     bg_live_header *header = &live->header;
     if (!bg_os_file_facts(file, &live->facts) ||
@@ -30,7 +40,7 @@ static bg_status map_file(bg_live *live, const bg_file *file, const char *path) 
     BG_TRY(bg_manifest_check(&header->manifest, path));
     if (header->homes > SIZE_MAX / 32 || live->facts.size != size_for(header))
         return bg_fail_damaged(path, "its size is wrong");
-    char *bytes = live->map = bg_os_map(file, live->facts.size, true);
+    char *bytes = live->map = map_for_probes(file, live->facts.size);
     if (!bytes)
         return bg_fail_system("map", path);
     live->table = (bg_shared_table){{(bg_digest *)(bytes + TABLE_OFFSET), header->homes},
@@ -70,7 +80,7 @@ bg_status bg_map_shared_file(const char *path, unsigned flags, uint64_t size, vo
                     (!(flags & BG_FILE_NEW) || bg_os_reserve(&file, size)) &&
                     bg_os_file_facts(&file, &facts);
     if (is_ready && facts.size == size)
-        *bytes = bg_os_map(&file, size, true);
+        *bytes = map_for_probes(&file, size);
     bg_os_close(&file);
     if (is_ready && facts.size != size)
         return bg_fail_damaged(path, "its size is wrong");
