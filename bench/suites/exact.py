@@ -12,11 +12,11 @@ from multiprocessing.synchronize import Barrier
 from pathlib import Path
 from typing import Any
 
+import lmdb
 import numpy as np
 
 from bench import harness
 from bloomgate import ExactSet
-from tools import peers
 
 WORKERS, BATCH = 4, 1000
 FOLDER = harness.WORK / "seen"
@@ -66,8 +66,6 @@ def _sqlite(batched: bool) -> Store:
 
 
 def _lmdb() -> Store:
-    import lmdb
-
     environment = lmdb.open(str(FOLDER), map_size=1 << 32, sync=False, writemap=True)
 
     def put(key: bytes) -> bool:
@@ -125,7 +123,6 @@ def _race(
 
 
 def _beside_databases(quick: bool) -> harness.Table:
-    peers.pip("lmdb")
     table = harness.Table(
         "A seen-set for four Python workers: URLs, of which half are repeats",
         ["Store", "Keys a call", "Keys", "Keys a second", "Ours is faster by"],

@@ -185,6 +185,8 @@ static bg_status give_merged(void *source, bg_digest_sink *sink, void *context) 
         size_t live = 0;
         for (size_t i = 0; i < MERGE_WAYS; i++) {
             bg_run_reader *reader = &job->readers[i];
+            if (next[i] == &past_all + 1)
+                return bg_fail(BG_DAMAGED, "a run holds a digest that no key has");
             if (next[i] == end[i]) {
                 BG_TRY(bg_run_read(reader));
                 next[i] = reader->count ? reader->digests : &past_all;

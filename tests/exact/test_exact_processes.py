@@ -152,15 +152,7 @@ def test_a_dedupe_and_a_shared_set_keep_each_other_out(bloomgate, build_dir, tmp
             ExactSet(tmp_path)
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=12m", "none", tmp_path]).returncode:
-        pytest.skip("mounting needs root")
-    yield tmp_path
-    subprocess.run(["umount", "--lazy", tmp_path], check=True)
-
-
-@pytest.mark.parametrize("ballast", [6 << 20, 7 << 20, 8 << 20, 10 << 20])
+@pytest.mark.parametrize("ballast", [10 << 20, 11 << 20, 12 << 20, 14 << 20])
 def test_a_full_disk_fails_adds_and_loses_nothing(small_disk, ballast):
     (small_disk / "ballast").write_bytes(bytes(ballast))
     with ExactSet(small_disk / "set", memory=MEMORY) as seen:
@@ -183,7 +175,7 @@ def test_a_full_disk_fails_adds_and_loses_nothing(small_disk, ballast):
 def test_a_dedupe_that_fills_the_disk_frees_what_it_took(bloomgate, small_disk):
     bloomgate("dedupe", "--state", small_disk, input=b"0\n")
     free = os.statvfs(small_disk).f_bfree
-    lines = b"".join(b"%d\n" % number for number in range(800_000))
+    lines = b"".join(b"%d\n" % number for number in range(1_100_000))
     options = ["dedupe", "--state", small_disk, "--memory", "8MiB"]
     assert b"No space" in bloomgate(*options, input=lines, status=2).stderr
     assert os.statvfs(small_disk).f_bfree == free

@@ -23,6 +23,8 @@ function(add_fuzzer name)
   target_link_libraries(${name}_fuzzer PRIVATE shared)
 endfunction()
 
+add_fuzzer(exact)
+target_compile_definitions(exact_fuzzer PRIVATE PINNED="${root}/tests/pinned")
 add_fuzzer(file)
 add_fuzzer(foreign)
 add_fuzzer(keys)
