@@ -149,23 +149,28 @@ static bg_status add_key_set(bg_filter *filter, const bg_key_set *keys) {
     return status;
 }
 
-static bg_status build_collected(bg_filter *filter) {
-    bg_key_set keys;
-    BG_TRY(bg_collector_keys(filter->collector, &keys));
-    filter->wanted->capacity = bg_max(1, keys.count);
+static bg_status build_from(bg_filter *filter, const bg_key_set *keys) {
+    filter->wanted->capacity = bg_max(1, keys->count);
     BG_TRY(bg_size_filter(filter, filter->wanted));
     if (filter->kind->built_at_once) {
         bg_drop_tables(filter, 0);
-        return filter->kind->build(filter, &keys);
+        return filter->kind->build(filter, keys);
     }
     BG_TRY(bg_allocate_tables(filter));
-    return add_key_set(filter, &keys);
+    return add_key_set(filter, keys);
+}
+
+static bg_status build_collected(bg_filter *filter, bool may_guess) {
+    bg_key_set keys;
+    BG_TRY(bg_collector_keys(filter->collector, may_guess, &keys));
+    bg_status status = build_from(filter, &keys);
+    return status != BG_OK && keys.is_guess ? build_collected(filter, false) : status;
 }
 
 bg_status bg_finish(bg_filter *filter) {
     if (!filter->collector)
         return BG_OK;
-    bg_status status = build_collected(filter);
+    bg_status status = build_collected(filter, filter->kind->built_at_once);
     if (status != BG_OK) {
         bg_drop_tables(filter, 0);
         return status;

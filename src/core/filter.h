@@ -67,7 +67,7 @@ typedef struct bg_single_adds {
 /* The state of `guard_capacity`: see probe/guard.c. */
 typedef struct bg_guard {
     int64_t countdown; /* keys until the next check, which comes when this is below zero */
-    int64_t wound;     /* all that was ever put on the countdown */
+    int64_t granted; /* the sum of all countdowns, so that granted - countdown keys were counted */
     bool is_on, counts_new_keys;
 } bg_guard;
 

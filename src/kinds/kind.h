@@ -24,6 +24,7 @@ typedef struct bg_key_set {
      * written only if the filter is wide. Threads may read different parts at once. */
     bg_status (*read)(const struct bg_key_set *set, unsigned part, uint64_t *low, uint64_t *high);
     void *source;
+    bool is_guess; /* a key may repeat after all, in which case `build` must fail */
 } bg_key_set;
 
 /* The options, beyond a capacity and a rate, that a kind reads. Any other is refused. */

@@ -12,13 +12,13 @@
 /* From this capacity on, the estimate is as sharp as the count. */
 enum { SHARP_CAPACITY = 1000000, ANSWERS_AT_ONCE = 1 << 20 };
 
-static void wind(bg_guard *guard, int64_t keys) {
-    guard->wound += keys - guard->countdown;
+static void restart_countdown(bg_guard *guard, int64_t keys) {
+    guard->granted += keys - guard->countdown;
     guard->countdown = keys;
 }
 
 static uint64_t new_keys(const bg_guard *guard) {
-    return guard->counts_new_keys ? (uint64_t)(guard->wound - guard->countdown) : 0;
+    return guard->counts_new_keys ? (uint64_t)(guard->granted - guard->countdown) : 0;
 }
 
 void bg_reset_guard(bg_filter *filter) {
@@ -35,7 +35,7 @@ void bg_reset_guard(bg_filter *filter) {
                              !(info.abilities & BG_CAN_FORGET) && !filter->kind->knows_load &&
                              !filter->kind->adds_counts;
     /* A filter that holds keys may be full already, so its first add checks. */
-    wind(guard, filter->holds || filter->sharing ? -1 : (int64_t)filter->capacity);
+    restart_countdown(guard, filter->holds || filter->sharing ? -1 : (int64_t)filter->capacity);
 }
 
 static bg_status judge(const bg_filter *filter, bg_stats stats) {
@@ -54,7 +54,7 @@ bg_status bg_check_load(const bg_filter *filter) {
 bg_status bg_check_guard(bg_filter *filter) {
     bg_guard *guard = &filter->guard;
     if (!guard->is_on) {
-        wind(guard, INT64_MAX / 2);
+        restart_countdown(guard, INT64_MAX / 2);
         return BG_OK;
     }
     bg_stats stats = filter->kind->measure(filter);
@@ -67,7 +67,7 @@ bg_status bg_check_guard(bg_filter *filter) {
     uint64_t keys = (uint64_t)fmax(room, least);
     if (guard->is_on && guard->counts_new_keys)
         keys = bg_min(keys, filter->capacity - new_keys(guard));
-    wind(guard, (int64_t)keys);
+    restart_countdown(guard, (int64_t)keys);
     return status;
 }
 

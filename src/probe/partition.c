@@ -8,7 +8,7 @@
 #include "kinds/blocks/blocks.h"
 #include "probe/hash.h"
 
-enum { MAX_PARTITIONS = 64, BUCKET = 4096, MAX_SCRATCH = 56 << 20 };
+enum { MAX_PARTITIONS = 64, BUCKET = 4096 };
 
 typedef struct bucket {
     uint64_t *end;
@@ -78,7 +78,7 @@ bg_status bg_spread_partitions(const bg_job *job, bg_loop *loop, unsigned thread
         add.shift++;
     add.partitions = (unsigned)((add.blocks.count - 1) >> add.shift) + 1;
     size_t thread_bytes = sizeof(bucket) * add.blocks.slices * add.partitions;
-    add.threads = (unsigned)bg_min(threads, MAX_SCRATCH / thread_bytes);
+    add.threads = (unsigned)bg_min(threads, BG_MAX_SCRATCH / thread_bytes);
     add.buckets = bg_allocate(&filter->runtime, add.threads * thread_bytes);
     if (!add.buckets)
         return loop(job);

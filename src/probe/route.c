@@ -5,13 +5,16 @@
 #include "probe/loops.h"
 #include "probe/threads.h"
 
-/* Below this size, sorting an integer into its partition costs as much as adding it. */
-enum { CACHED = 8 << 20 };
-
 typedef struct route {
     bg_loop *loop;     /* what one thread does */
     bg_spread *spread; /* how threads share the job, or NULL */
 } route;
+
+/* Zeroing and merging a byte of table costs far less than sorting a key into its partition. */
+static bool copies_pay(const bg_job *job, unsigned threads) {
+    uint64_t scratch = job->filter->tables->shape.size * (threads - 1);
+    return scratch <= BG_MAX_SCRATCH && scratch / 4 <= job->keys.count;
+}
 
 static route choose_route(const bg_job *job, unsigned threads) {
     const bg_filter *filter = job->filter;
@@ -41,8 +44,8 @@ static route choose_route(const bg_job *job, unsigned threads) {
                         !filter->collector && !filter->runtime.concurrent;
     if (looks_up || job->operation == BG_COUNT)
         way.spread = bg_spread_shares;
-    else if (in_any_order && !(integers && threads == 2 && filter->tables->shape.size < CACHED))
-        way.spread = bg_spread_partitions;
+    else if (in_any_order)
+        way.spread = copies_pay(job, threads) ? bg_spread_copies : bg_spread_partitions;
     else if (adds && bytes && !bg_needs_keys(filter->kind))
         way.spread = bg_spread_hashing;
     return way;

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/threads.h"
+#include "kinds/bitwise.h"
 #include "probe/hash.h"
 
 enum { DIGESTS_AT_ONCE = 1 << 19 };
@@ -53,5 +54,47 @@ bg_status bg_spread_hashing(const bg_job *job, bg_loop *loop, unsigned threads) 
             bg_advance_failure(start);
     }
     bg_release(runtime, digests);
+    return status;
+}
+
+/* ---- Copies ---- */
+
+typedef struct copied_job {
+    shared_job shared;
+    uint8_t *tables; /* one for each thread but the first */
+} copied_job;
+
+static bg_table table_of(const copied_job *all, unsigned thread) {
+    bg_table table = *all->shared.job->filter->tables;
+    if (thread > 0)
+        table.data = all->tables + (thread - 1) * table.shape.size;
+    return table;
+}
+
+static bg_status fill_copy(void *context, unsigned thread) {
+    const copied_job *all = context;
+    bg_table table = table_of(all, thread);
+    bg_filter filter = *all->shared.job->filter;
+    filter.tables = &table;
+    filter.state.blocks.data = table.data;
+    bg_job job = *all->shared.job;
+    job.filter = &filter;
+    return run_share(&(shared_job){&job, all->shared.threads, all->shared.loop}, thread);
+}
+
+bg_status bg_spread_copies(const bg_job *job, bg_loop *loop, unsigned threads) {
+    bg_filter *filter = job->filter;
+    void *allocation;
+    size_t scratch = (size_t)filter->tables->shape.size * (threads - 1);
+    copied_job all = {{job, threads, loop},
+                      bg_allocate_lines(&filter->runtime, scratch, &allocation)};
+    if (!all.tables)
+        return loop(job);
+    bg_status status = bg_run_parts(fill_copy, &all, threads);
+    for (unsigned thread = 1; thread < threads; thread++) {
+        bg_table copy = table_of(&all, thread);
+        bg_unite_table(filter->tables, &copy);
+    }
+    bg_release(&filter->runtime, allocation);
     return status;
 }

@@ -139,15 +139,14 @@ TEST(integers_bytes_and_hashes_are_the_same_keys) {
     }
 }
 
-static void compare_thread_counts(double rate) {
+static void compare_thread_counts(double rate, uint64_t room, size_t kinds) {
     enum { COUNT = 200000 };
     static uint64_t keys[2 * COUNT];
     static bool alone[2 * COUNT], together[2 * COUNT];
     for (size_t i = 0; i < LENGTH(keys); i++)
         keys[i] = i;
-    const char *kind;
-    FOR_EACH_KIND(kind) {
-        bg_options options = {.kind = kind, .capacity = COUNT, .fp_rate = rate};
+    for (size_t k = 0; k < kinds && bg_kind_name(k); k++) {
+        bg_options options = {.kind = bg_kind_name(k), .capacity = room * COUNT, .fp_rate = rate};
         bg_filter *one = filled_filter(options, COUNT);
         options.threads = 3;
         bg_filter *many = make_filter(options);
@@ -163,8 +162,11 @@ static void compare_thread_counts(double rate) {
 }
 
 TEST(thread_count_changes_no_byte_and_no_answer) {
-    compare_thread_counts(0.01);
-    compare_thread_counts(1e-4);
+    compare_thread_counts(0.01, 1, SIZE_MAX);
+    compare_thread_counts(1e-4, 1, SIZE_MAX);
+    /* In a table much larger than the batch, threads fill partitions and not copies. */
+    compare_thread_counts(0.01, 10, SIZE_MAX);
+    compare_thread_counts(1e-4, 10, 1);
 }
 
 TEST(a_batch_stops_at_its_first_bad_key_on_any_number_of_threads) {

@@ -118,7 +118,23 @@ TEST(a_budget_cannot_overrule_the_rate) {
         BG_INVALID, "memory or a rate");
 }
 
-RUN_TESTS(cmocka_unit_test(a_budget_cannot_overrule_the_rate),
+/* The build first guesses from a sample that no key repeats. */
+TEST(one_repeat_among_many_keys_changes_no_byte) {
+    bg_options options = {.kind = "static", .fp_rate = 0.3};
+    bg_filter *distinct = filled_filter(options, 50000);
+    for (uint64_t repeat = 0; repeat < 5; repeat++) {
+        bg_filter *filter = make_filter(options);
+        add_range(filter, 0, 50000);
+        assert_ok(bg_add_u64(filter, repeat));
+        assert_ok(bg_finish(filter));
+        assert_same_file(filter, distinct);
+        bg_free(filter);
+    }
+    bg_free(distinct);
+}
+
+RUN_TESTS(cmocka_unit_test(one_repeat_among_many_keys_changes_no_byte),
+          cmocka_unit_test(a_budget_cannot_overrule_the_rate),
           cmocka_unit_test(every_size_builds_as_planned),
           cmocka_unit_test(an_empty_filter_holds_nothing),
           cmocka_unit_test(takes_at_most_7_7_bits_at_a_hundredth),

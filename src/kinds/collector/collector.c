@@ -17,6 +17,7 @@ enum {
     RUNS_PER_DEDUPE = 16,
     /* A part may be mostly repeats, so its set starts no larger than this. */
     FIRST_SET_ROOM = 1 << 23,
+    SAMPLED_PARTS = 8,
     SCRATCH_BYTES = 640 << 20, /* for all threads together */
 };
 
@@ -183,6 +184,7 @@ static bg_status dedupe_part(bg_collector *self, unsigned part, bg_hash_set *set
 
 typedef struct dedupe_job {
     bg_collector *collector;
+    unsigned first, end; /* parts */
     unsigned threads;
 } dedupe_job;
 
@@ -192,7 +194,8 @@ static bg_status dedupe_share(void *context, unsigned thread) {
     uint64_t *scratch = bg_allocate(&self->runtime, self->buffer_words * sizeof *scratch);
     bg_status status = scratch ? BG_OK : BG_NO_MEMORY;
     bg_hash_set set = {.words = self->words};
-    for (unsigned part = thread; part < PARTS && status == BG_OK; part += job->threads)
+    for (unsigned part = job->first + thread; part < job->end && status == BG_OK;
+         part += job->threads)
         status = dedupe_part(self, part, &set, scratch);
     bg_hash_set_free(&set, &self->runtime);
     bg_release(&self->runtime, scratch);
@@ -204,9 +207,10 @@ unsigned bg_collector_threads(const bg_runtime *runtime, uint64_t keys, uint64_t
     return bg_max(1, bg_min(worthwhile, runtime->threads));
 }
 
-static bg_status drop_repeats(bg_collector *self) {
+static bg_status drop_repeats(bg_collector *self, unsigned first, unsigned end) {
     uint64_t set_bytes = bg_hash_set_bytes(self->words, self->added / PARTS);
-    dedupe_job job = {self, bg_collector_threads(&self->runtime, self->added, set_bytes)};
+    dedupe_job job = {self, first, end,
+                      bg_collector_threads(&self->runtime, self->added, set_bytes)};
     return bg_run_parts(dedupe_share, &job, job.threads);
 }
 
@@ -249,14 +253,24 @@ static bg_status read_part(const bg_key_set *set, unsigned part, uint64_t *low, 
     return BG_OK;
 }
 
-bg_status bg_collector_keys(bg_collector *self, bg_key_set *keys) {
-    if (!self->keep_repeats)
-        BG_TRY(drop_repeats(self));
+static void count_keys(bg_collector *self, bg_key_set *keys) {
     *keys = (bg_key_set){.read = read_part, .source = self};
     for (unsigned part = 0; part < PARTS; part++) {
         keys->part_counts[part] = count_of(self, part);
         keys->count += keys->part_counts[part];
     }
+}
+
+bg_status bg_collector_keys(bg_collector *self, bool may_guess, bg_key_set *keys) {
+    unsigned sampled = may_guess ? SAMPLED_PARTS : 0;
+    if (sampled)
+        BG_TRY(drop_repeats(self, 0, sampled));
+    count_keys(self, keys);
+    keys->is_guess = sampled && keys->count == self->added;
+    if (self->keep_repeats || keys->is_guess)
+        return BG_OK;
+    BG_TRY(drop_repeats(self, sampled, PARTS));
+    count_keys(self, keys);
     return BG_OK;
 }
 

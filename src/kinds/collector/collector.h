@@ -15,8 +15,11 @@ bg_status bg_collector_new(const bg_runtime *runtime, bool wide, bool keep_repea
 bg_status bg_collector_add(struct bg_collector *collector, bg_hashes keys);
 
 /* The keys so far, counted exactly, each part in the order of first adding. The set lasts until
- * the next add. Whether this succeeds or fails, the collector keeps every key. */
-bg_status bg_collector_keys(struct bg_collector *collector, bg_key_set *keys);
+ * the next add. Whether this succeeds or fails, the collector keeps every key.
+ *
+ * Dropping repeats reads every hash once more. With `may_guess` that is left out if a sample has
+ * none. */
+bg_status bg_collector_keys(struct bg_collector *collector, bool may_guess, bg_key_set *keys);
 
 /* The memory that it holds, but for its short lists of runs. */
 uint64_t bg_collector_bytes(const struct bg_collector *collector);

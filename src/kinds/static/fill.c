@@ -6,6 +6,8 @@
 #include "core/threads.h"
 #include "kinds/collector/collector.h"
 
+#include <stdlib.h>
+
 typedef struct job {
     const bg_filter *filter;
     bg_ribbon table;
@@ -74,6 +76,25 @@ static bg_status reserve_rows(const bg_runtime *runtime, scratch *memory, uint64
     return memory->rows ? BG_OK : BG_NO_MEMORY;
 }
 
+static int compare_hashes(const void *a, const void *b) {
+    return (bg_load64(a) > bg_load64(b)) - (bg_load64(a) < bg_load64(b));
+}
+
+/* Each key of a solved shard took a row, unless it repeats or, rarely, follows from others. Only
+ * then are the keys sorted to find out. */
+static bool has_repeat(bg_hashes keys, const bg_row *rows, uint64_t row_count) {
+    size_t taken = 0;
+    for (size_t i = 0; i < row_count; i++)
+        taken += rows[i].slots & 1;
+    if (taken == keys.count)
+        return false;
+    qsort((uint64_t *)keys.low, keys.count, sizeof *keys.low, compare_hashes);
+    for (size_t i = 1; i < keys.count; i++)
+        if (keys.low[i] == keys.low[i - 1])
+            return true;
+    return false;
+}
+
 static bg_status fill_shard(const job *work, uint64_t index, uint64_t earlier_keys, bg_hashes keys,
                             scratch *memory) {
     const bg_runtime *runtime = &work->filter->runtime;
@@ -86,7 +107,9 @@ static bg_status fill_shard(const job *work, uint64_t index, uint64_t earlier_ke
         if (runtime->kernel->ribbon->solve(&work->table, shard, keys.low, keys.high, keys.count,
                                            memory->rows)) {
             bg_store64(work->table.directory + 8 * index, shard);
-            return BG_OK;
+            bool repeats =
+                work->keys->is_guess && has_repeat(keys, memory->rows, blocks * BG_RIBBON_WIDTH);
+            return repeats ? bg_fail(BG_INVALID, "a key repeats") : BG_OK;
         }
     }
     return bg_fail(BG_FULL, "these keys' hashes collide, as if chosen to; use a random seed");

@@ -68,7 +68,8 @@ static bg_status build_with(bg_filter *filter, const bg_key_set *keys, uint64_t 
 
 static bg_status build(bg_filter *filter, const bg_key_set *keys) {
     bg_status status = build_with(filter, keys, KEYS_PER_SPARE);
-    return status == BG_FULL ? build_with(filter, keys, CROWDED_KEYS_PER_SPARE) : status;
+    return status == BG_FULL && !keys->is_guess ? build_with(filter, keys, CROWDED_KEYS_PER_SPARE)
+                                                : status;
 }
 
 static bool is_valid(const bg_filter *filter) {
