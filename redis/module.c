@@ -70,11 +70,20 @@ typedef struct command {
     X(CMS, initbydim,   4, GROWS,      .run = cms_initbydim, FAST)                                 \
     X(CMS, initbyprob,  4, GROWS,      .run = cms_initbyprob, FAST)                                \
     X(CMS, incrby,     -4, GROWS,      .run = cms_incrby, .check = need_filter)                    \
-    X(CMS, query,      -3, READS,      .run = cms_query, .check = need_filter)                     \
+    X(CMS, query,      -3, READS,      .run = count_each, .check = need_filter)                    \
     X(CMS, merge,      -4, GROWS,      .run = cms_merge, .check = need_filter, .sources = COUNTED) \
     X(CMS, info,        2, READS,      .run = cms_info, .check = need_filter, FAST)                \
     X(CMS, scandump,    3, READS,      .run = scan_dump, .check = need_filter)                     \
     X(CMS, loadchunk,   4, GROWS,      .run = load_chunk)                                          \
+    X(TOPK, reserve,   -3, GROWS,      .run = topk_reserve, FAST)                                  \
+    X(TOPK, add,       -3, GROWS,      .run = topk_add, .check = need_filter)                      \
+    X(TOPK, incrby,    -4, GROWS,      .run = topk_incrby, .check = need_filter)                   \
+    X(TOPK, query,     -3, READS,      .run = topk_query, .check = need_filter)                    \
+    X(TOPK, count,     -3, READS,      .run = count_each, .check = need_filter)                    \
+    X(TOPK, list,      -2, READS,      .run = topk_list, .check = need_filter)                     \
+    X(TOPK, info,       2, READS,      .run = topk_info, .check = need_filter, FAST)               \
+    X(TOPK, scandump,   3, READS,      .run = scan_dump, .check = need_filter)                     \
+    X(TOPK, loadchunk,  4, GROWS,      .run = load_chunk)                                          \
     X(TDIGEST, create,       -2, GROWS, .run = tdigest_create, FAST)                               \
     X(TDIGEST, load,          3, GROWS, .run = tdigest_load)                                       \
     X(TDIGEST, reset,         2, GROWS, .run = tdigest_reset, .check = need_tdigest, FAST)         \

@@ -65,6 +65,17 @@ def pip(*names: str) -> None:
     importlib.invalidate_caches()
 
 
+def pip_source(name: str) -> Path:
+    """The unpacked source package, which has the tests that a wheel leaves out."""
+    folder = _folder("source", name)
+    if not (folder / "complete").exists():
+        download = ["download", "--quiet", "--no-deps", "--no-binary", name, "--dest"]
+        _run(sys.executable, "-m", "pip", *download, folder, name)
+        _run("tar", "-xf", max(folder.glob("*.tar.gz")), "-C", folder, "--strip-components=1")
+        (folder / "complete").touch()
+    return folder
+
+
 def conda(spec: str) -> Path:
     """The prefix of an environment that holds this conda-forge package."""
     prefix = _folder("conda", spec)

@@ -156,7 +156,7 @@ def beside_sets(server: Server, rounds: int) -> harness.Table:
     table = harness.Table(
         "Redis: pipelined commands beside those on a set",
         ["work", "commands", "ns an item inside", "over the set's", "ns of CPU", "over the set's"],
-        note="Inside is INFO commandstats. CPU is the whole server's, with parsing and the network.",
+        note="Inside is INFO commandstats. CPU is the server's, with parsing and the network.",
     )
     generator = random.Random(1)
 
@@ -181,6 +181,11 @@ def beside_sets(server: Server, rounds: int) -> harness.Table:
     server("TDIGEST.CREATE", "digest")
     values = calls_of(lambda: generator.lognormvariate(0, 1))
     row("1,000 values of 17 digits", "TDIGEST.ADD digest", "SMISMEMBER small", values)
+    server("TOPK.RESERVE", "top", 100, 2000, 7, 0.9)
+    weights = list(itertools.accumulate(rank**-1.1 for rank in range(1, 1_000_001)))
+    ranks = range(len(weights))
+    zipf = calls_of(lambda: f"user:{generator.choices(ranks, cum_weights=weights)[0]:011}")
+    row("1,000 items, Zipf 1.1", "TOPK.ADD top", "SMISMEMBER small", zipf)
     server("CF.RESERVE", "full", 100_000, "EXPANSION", 0)
     send(server, "CF.INSERT full ITEMS", range(100))
     pipelined(server, [["CF.INSERT", "full", "ITEMS", *range(10_000)]], 1)

@@ -34,7 +34,7 @@ _KEYS_PER_COMMAND = 4096
 _CHUNK_BYTES = 16 << 20
 _SLOTS = 16384
 _DRAFT_SECONDS = 3600  # after its last chunk, in case the uploader dies
-_REPLACEABLE_TYPES = ("none", "bloomgt", "MBbloom", "CMSk-TYPE")
+_REPLACEABLE_TYPES = ("none", "bloomgt", "MBbloom", "CMSk-TYPE", "TopK-TYPE")
 
 
 class MissingShardError(Error):
@@ -234,7 +234,7 @@ def _draft_name(key: bytes) -> bytes:
 
 
 def upload(client: Any, key: str, path: str | os.PathLike[str], *, family: str = "BF") -> None:
-    """Loads a .bgf file into a key, for the commands of `family`: BF, CF or CMS.
+    """Loads a .bgf file into a key, for the commands of `family`: BF, CF, CMS or TOPK.
 
     A filter that the key holds answers until the whole file is checked, and is then replaced.
     """

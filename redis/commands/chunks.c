@@ -24,6 +24,8 @@ static const struct errors {
             "Couldn't load chunk!", "Couldn't load chunk!"},
     [CMS] = {"CMS: invalid position", "CMS: invalid position", "CMS: invalid header",
              "CMS: chunk is out of place", "CMS: chunk is too big", "CMS: received bad data"},
+    [TOPK] = {"TopK: invalid position", "TopK: invalid position", "TopK: invalid header",
+              "TopK: chunk is out of place", "TopK: chunk is too big", "TopK: received bad data"},
 };
 
 static uint64_t offset_in(long long cursor) {

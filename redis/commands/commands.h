@@ -4,7 +4,7 @@
 #include "commands/request.h"
 
 /* items.c */
-handler look_up_one, look_up_many;
+handler look_up_one, look_up_many, count_each;
 
 /* bloom.c, bloom_info.c and bloom_merge.c */
 handler bf_reserve, bf_add, bf_madd, bf_insert;
@@ -16,7 +16,10 @@ handler cf_reserve, cf_add, cf_addnx, cf_insert, cf_insertnx;
 handler cf_count, cf_del, cf_compact, cf_info, cf_debug;
 
 /* count_min.c */
-handler cms_initbydim, cms_initbyprob, cms_incrby, cms_query, cms_merge, cms_info;
+handler cms_initbydim, cms_initbyprob, cms_incrby, cms_merge, cms_info;
+
+/* top_k.c */
+handler topk_reserve, topk_add, topk_incrby, topk_query, topk_list, topk_info;
 
 /* tdigest.c */
 handler need_tdigest, tdigest_create, tdigest_load, tdigest_reset, tdigest_add, tdigest_merge;

@@ -1,5 +1,6 @@
 /* CMS.* */
 #include "commands/commands.h"
+#include "commands/items.h"
 #include "host/runtime.h"
 
 #include <limits.h>
@@ -59,26 +60,19 @@ static void reply_new_counts(const request *r, const uint64_t *times, size_t cou
 const char *cms_incrby(request *r) {
     static const number_rule rule = {0, LLONG_MAX, "CMS: Cannot parse number",
                                      "CMS: Number cannot be negative"};
-    if (r->words.count % 2 != 0)
-        return WRONG_ARITY;
-    size_t count = r->words.count / 2;
-    bg_key *items = scratch(r, count, sizeof *items);
-    uint64_t *times = scratch(r, count, sizeof *times);
-    for (size_t i = 0; i < count; i++) {
-        long long step;
-        items[i] = bytes_of(r->words.words[2 * i]);
-        const char *error = read_number(r->words.words[2 * i + 1], &rule, &step);
-        if (error)
-            return error;
-        times[i] = (uint64_t)step;
-    }
+    increments given;
+    const char *error = read_increments(r, &rule, &given);
+    if (error)
+        return error;
+    uint64_t *times = given.times;
+    size_t count = given.count;
 
     budget_for_command(r->context, 0);
     redis.ReplyWithArray(r->context, (long)count);
     bool changed = false;
     for (size_t next = 0; next < count;) {
         bg_status status =
-            bg_increase_many(r->value->filter, items + next, count - next, times + next);
+            bg_increase_many(r->value->filter, given.items + next, count - next, times + next);
         size_t done = status == BG_OK ? count - next : bg_last_error()->key_index;
         reply_new_counts(r, times + next, done);
         if (status != BG_OK)
@@ -92,17 +86,6 @@ const char *cms_incrby(request *r) {
     }
     if (changed)
         note_change(r, "incrby");
-    return NULL;
-}
-
-const char *cms_query(request *r) {
-    size_t count = r->words.count;
-    uint64_t *times = scratch(r, count, sizeof *times);
-    if (bg_count_many(r->value->filter, items_of(r), count, times) != BG_OK)
-        return library_error(r);
-    redis.ReplyWithArray(r->context, (long)count);
-    for (size_t i = 0; i < count; i++)
-        reply_count(r, times[i]);
     return NULL;
 }
 

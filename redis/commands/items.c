@@ -32,7 +32,35 @@ const char *look_up_one(request *r) {
 
 const char *look_up_many(request *r) { return look_up(r, true); }
 
+const char *count_each(request *r) {
+    size_t count = r->words.count;
+    uint64_t *times = scratch(r, count, sizeof *times);
+    if (bg_count_many(r->value->filter, items_of(r), count, times) != BG_OK)
+        return library_error(r);
+    redis.ReplyWithArray(r->context, (long)count);
+    for (size_t i = 0; i < count; i++)
+        reply_count(r, times[i]);
+    return NULL;
+}
+
 /* ---- Adding ---- */
+
+const char *read_increments(const request *r, const number_rule *rule, increments *found) {
+    if (r->words.count % 2 != 0)
+        return WRONG_ARITY;
+    size_t count = r->words.count / 2;
+    *found =
+        (increments){scratch(r, count, sizeof(bg_key)), scratch(r, count, sizeof(uint64_t)), count};
+    for (size_t i = 0; i < count; i++) {
+        long long step;
+        const char *error = read_number(r->words.words[2 * i + 1], rule, &step);
+        if (error)
+            return error;
+        found->items[i] = bytes_of(r->words.words[2 * i]);
+        found->times[i] = (uint64_t)step;
+    }
+    return NULL;
+}
 
 typedef struct progress {
     request *request;

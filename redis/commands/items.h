@@ -22,4 +22,13 @@ typedef struct additions {
 /* The items are the request's remaining words. One that is refused does not stop the rest. */
 additions add_items(request *r, const addition *how);
 
+typedef struct increments {
+    bg_key *items;
+    uint64_t *times;
+    size_t count;
+} increments;
+
+/* Reads the request's remaining words as pairs of an item and a number. */
+const char *read_increments(const request *r, const number_rule *rule, increments *found);
+
 void reply_flag(const request *r, bool flag);

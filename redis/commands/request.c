@@ -48,7 +48,8 @@ const char *need_no_other_filter(request *r) {
 const char *need_nothing(request *r) {
     if (redis.KeyType(r->key) == REDIS_NO_KEY)
         return NULL;
-    return r->value || r->family == CMS ? families[r->family].exists_error : WRONG_TYPE;
+    bool names_wrong_type = r->family == BF || r->family == CF;
+    return r->value || !names_wrong_type ? families[r->family].exists_error : WRONG_TYPE;
 }
 
 const char *find_source(request *r, redis_string *name, value **source) {

@@ -33,6 +33,8 @@ const char *begin_load(family_id family, bg_key first_chunk, value **v) {
     header found = {0};
     bool is_ours = read_header(first_chunk, &found);
     if (!is_ours) {
+        if (!families[family].redisbloom_format)
+            return DAMAGED;
         bg_options options = redisbloom_options(family);
         bg_status status = bg_redisbloom_table_bytes(first_chunk, &options, &found.body_size);
         if (status != BG_OK)
@@ -61,11 +63,16 @@ static const char *check_use(const bg_filter *filter, family_id wanted) {
         [BF] = "this kind of filter loads with BF.LOADCHUNK",
         [CF] = "this kind of filter loads with CF.LOADCHUNK",
         [CMS] = "this kind of filter loads with CMS.LOADCHUNK",
+        [TOPK] = "this kind of filter loads with TOPK.LOADCHUNK",
     };
-    unsigned abilities = bg_describe(filter).abilities;
+    bg_info info = bg_describe(filter);
     family_id own = BF;
-    if (abilities & (BG_CAN_REMOVE | BG_CAN_COUNT))
-        own = abilities & BG_CAN_REMOVE ? CF : CMS;
+    if (info.abilities & BG_CAN_RANK)
+        own = TOPK;
+    else if (info.abilities & (BG_CAN_REMOVE | BG_CAN_COUNT))
+        own = info.abilities & BG_CAN_REMOVE ? CF : CMS;
+    if (own == TOPK && info.holds & BG_INTEGER_KEYS)
+        return "a top-k of integers cannot be loaded; build it from their text";
     return own == wanted ? reason_for(bg_check_key_form(filter, BG_BYTE_KEYS)) : advice[own];
 }
 

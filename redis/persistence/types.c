@@ -11,6 +11,10 @@
 
 enum { OUR_ENCODING = 0, PAGE_BYTES = 4096 };
 
+/* The server keeps a key under the type that it was loaded as, so every Top-K has RedisBloom's
+ * type. We save it in our own form, under an encoding far from RedisBloom's. */
+enum { OUR_TOP_K_ENCODING = 1023 };
+
 /* ---- The RDB: the header, the body's size, and its chunks ---- */
 
 static void save_chunk(void *io, uint64_t end, bg_key bytes) {
@@ -49,7 +53,7 @@ static const char *load_ours(redis_io *io, family_id family, value **v) {
 
 static void *load(redis_io *io, int encoding, family_id family, bool is_redisbloom) {
     const struct family *f = &families[family];
-    const char *name = is_redisbloom ? f->redisbloom_type : f->our_type;
+    const char *name = is_redisbloom || !f->our_type ? f->redisbloom_type : f->our_type;
     int known = is_redisbloom ? f->redisbloom_encoding : OUR_ENCODING;
     if (encoding != known) {
         redis.LogIOError(io, "warning", "cannot load %s encoding %d, which is %s than encoding %d",
@@ -84,6 +88,11 @@ static void *load_cms(redis_io *io, int encoding) { return load(io, encoding, CM
 static void *load_their_bf(redis_io *io, int encoding) { return load(io, encoding, BF, true); }
 static void *load_their_cf(redis_io *io, int encoding) { return load(io, encoding, CF, true); }
 static void *load_their_cms(redis_io *io, int encoding) { return load(io, encoding, CMS, true); }
+
+static void *load_top_k(redis_io *io, int encoding) {
+    bool is_ours = encoding == OUR_TOP_K_ENCODING;
+    return load(io, is_ours ? OUR_ENCODING : encoding, TOPK, !is_ours);
+}
 
 /* ---- The other methods ---- */
 
@@ -137,9 +146,8 @@ static void *copy(redis_string *from, redis_string *to, const void *v) {
 }
 
 bool register_types(redis_context *context) {
-    void *(*const ours[FILTER_FAMILIES])(redis_io *, int) = {load_bf, load_cf, load_cms};
-    void *(*const theirs[FILTER_FAMILIES])(redis_io *, int) = {load_their_bf, load_their_cf,
-                                                               load_their_cms};
+    void *(*const ours[])(redis_io *, int) = {load_bf, load_cf, load_cms};
+    void *(*const theirs[])(redis_io *, int) = {load_their_bf, load_their_cf, load_their_cms};
     redis_type_methods methods = {
         .version = REDIS_METHODS_VERSION,
         .aof_rewrite = rewrite,
@@ -149,7 +157,7 @@ bool register_types(redis_context *context) {
         .free_effort = effort_to_free,
         .copy = copy,
     };
-    for (family_id f = BF; f < FILTER_FAMILIES; f++) {
+    for (family_id f = BF; f <= CMS; f++) {
         struct family_types *t = &types[f];
         methods.rdb_load = ours[f];
         methods.rdb_save = save;
@@ -161,5 +169,9 @@ bool register_types(redis_context *context) {
         if (!t->ours || !t->redisblooms)
             return false;
     }
-    return true;
+    methods.rdb_load = load_top_k;
+    methods.rdb_save = save;
+    types[TOPK].ours = types[TOPK].redisblooms =
+        redis.CreateDataType(context, families[TOPK].redisbloom_type, OUR_TOP_K_ENCODING, &methods);
+    return types[TOPK].ours;
 }

@@ -16,6 +16,8 @@ const struct family families[FAMILIES] = {
     [CMS] = {"CMS", "cms", "bloomgtCM", "CMSk-TYPE", "redisbloom-cms", 0,
              "CMS:", "CMS: key does not exist", "CMS: key already exists",
              "CMS: Insufficient memory to create the key"},
+    [TOPK] = {"TOPK", "topk", NULL, "TopK-TYPE", NULL, 0, "TopK:", "TopK: key does not exist",
+              "TopK: key already exists", "ERR Insufficient memory to create topk data structure"},
     [TDIGEST] = {"TDIGEST", "tdigest", NULL, "TDIS-TYPE", NULL, 0,
                  "ERR T-Digest:", "ERR T-Digest: key does not exist",
                  "ERR T-Digest: key already exists", "ERR T-Digest: allocation failed"},

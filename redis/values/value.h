@@ -5,7 +5,15 @@
 #include "values/shared_handle.h"
 
 /* A t-digest is no filter, and its keys hold no `value`. */
-typedef enum family_id { BF, CF, CMS, TDIGEST, FAMILIES, FILTER_FAMILIES = TDIGEST } family_id;
+typedef enum family_id {
+    BF,
+    CF,
+    CMS,
+    TOPK,
+    TDIGEST,
+    FAMILIES,
+    FILTER_FAMILIES = TDIGEST
+} family_id;
 
 /* The names that belong to a family of commands. */
 extern const struct family {

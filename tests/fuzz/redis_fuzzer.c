@@ -3,6 +3,7 @@
  *
  *     RESTORE KEY TYPE FIELD...
  *
+ * where an "r" after TYPE means encoding 0, which is RedisBloom's form of a Top-K.
  * Whatever the keys hold at the end is saved, rewritten and copied, and then exercised. */
 #include "server.h"
 
@@ -39,7 +40,8 @@ static void restore(redis_io *command) {
     bg_key type_name = view_of(command->words[2].bytes);
     redis_type *type = &server_types[(uint8_t)(take_byte(&type_name) - '0') % SERVER_TYPES];
     command->next = 3;
-    void *loaded = type->methods.rdb_load(command, type->encoding);
+    int encoding = take_byte(&type_name) == 'r' ? 0 : type->encoding;
+    void *loaded = type->methods.rdb_load(command, encoding);
     if (loaded)
         redis.ModuleTypeSetValue(key_named(view_of(command->words[1].bytes)), type, loaded);
 }
@@ -122,6 +124,7 @@ static const char *const uses[] = {
     "BF.MADD a 1 2 3;BF.MEXISTS a 1 4;BF.MERGE b a a;BF.INFO a;BF.DEBUG a;BF.SCANDUMP a 1",
     "CF.INSERT a ITEMS 1 1 1 2;CF.DEL a 1;CF.COUNT a 1;CF.INFO a;CF.DEBUG a;CF.SCANDUMP a 0",
     "CMS.INCRBY a 1 5;CMS.MERGE a 2 a a WEIGHTS 3 -1;CMS.QUERY a 1;CMS.INFO a;CMS.SCANDUMP a 9",
+    "TOPK.ADD a 1 2 1 3;TOPK.INCRBY a 4 9 1 0;TOPK.QUERY a 1;TOPK.COUNT a 2;TOPK.LIST a WITHCOUNT",
     ("TDIGEST.ADD a 1 2.5 -3e9;TDIGEST.MERGE b 2 a a COMPRESSION 1;TDIGEST.QUANTILE a 0.3;"
      "TDIGEST.CDF b 2;TDIGEST.REVRANK a 1;TDIGEST.BYRANK a 1;TDIGEST.TRIMMED_MEAN b 0 0.5"),
 };
@@ -206,14 +209,35 @@ static void add_redisbloom(const char *format, bg_key file) {
     }
 }
 
+static void add_redisbloom_top_k(void) {
+    const uint64_t sizes[] = {2, 2, 1};
+    const uint32_t buckets[] = {7, 3, 0, 0}, heap[] = {0, 0, 0, 0, 0, 0, 7, 1, 0, 0, 3, 0};
+    redis_io fields = {0};
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        add_word(&fields, (bg_key){&sizes[i], sizeof *sizes});
+    add_word(&fields, (bg_key){&(double){0.9}, sizeof(double)});
+    add_word(&fields, (bg_key){buckets, sizeof buckets});
+    add_word(&fields, (bg_key){heap, sizeof heap});
+    add_word(&fields, (bg_key){"", 1});
+    add_word(&fields, (bg_key){"x", 2});
+    char start[32];
+    snprintf(start, sizeof start, "RESTORE a %dr ", (int)(types[TOPK].ours - server_types));
+    write_text(start);
+    write_words(&fields);
+    free_words(&fields);
+    add_seeds_for_key(TOPK);
+}
+
 void make_seeds(void) {
     static const char *const creations[][FAMILIES] = {
         {"BF.RESERVE a 0.01 2 EXPANSION 2;", "CF.RESERVE a 4 BUCKETSIZE 2 MAXITERATIONS 9;",
-         "CMS.INITBYDIM a 10 2;", "TDIGEST.CREATE a;"},
+         "CMS.INITBYDIM a 10 2;", "TOPK.RESERVE a 2 8 3 0.9;", "TDIGEST.CREATE a;"},
         {"BF.ADD a 1;BF.EXISTS a 1;BF.CARD a;", "CF.ADD a 1;CF.INSERTNX a ITEMS 1;CF.COMPACT a;",
-         "CMS.INITBYDIM a 1 1;", "TDIGEST.CREATE a COMPRESSION 1;TDIGEST.ADD a 1 2 3 4 5 6 7 8 9;"},
+         "CMS.INITBYDIM a 1 1;", "TOPK.RESERVE a 1 1 1 1;TOPK.ADD a 5;",
+         "TDIGEST.CREATE a COMPRESSION 1;TDIGEST.ADD a 1 2 3 4 5 6 7 8 9;"},
         {"BF.INSERT a CAPACITY 9 ERROR 0.1 WINDOW 2 AT 7 ITEMS 1;", "CF.ADDNX a 1;",
-         "CMS.INITBYPROB a 0.2 0.1;", "TDIGEST.CREATE a;TDIGEST.RESET a;TDIGEST.ADD a 7;"},
+         "CMS.INITBYPROB a 0.2 0.1;", "TOPK.RESERVE a 3;TOPK.INFO a;",
+         "TDIGEST.CREATE a;TDIGEST.RESET a;TDIGEST.ADD a 7;"},
     };
     start_server();
     for (size_t i = 0; i < LENGTH(creations); i++) {
@@ -222,6 +246,7 @@ void make_seeds(void) {
             add_seeds_for_key(family);
         }
     }
+    add_redisbloom_top_k();
     each_native_sample(add_native);
     each_foreign_sample(add_redisbloom);
 }

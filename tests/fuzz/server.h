@@ -5,7 +5,7 @@
 
 #include "host/api.h"
 
-enum { SERVER_KEYS = 4, SERVER_TYPES = 7, MAX_WORDS = 256 };
+enum { SERVER_KEYS = 4, SERVER_TYPES = 8, MAX_WORDS = 256 };
 
 struct redis_string {
     blob bytes;

@@ -25,6 +25,11 @@ def pairs(flat):
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
+def without_valkey_fields(info):
+    """A RESP2 reply to INFO, without the fields that only Valkey lists."""
+    return info[: info.index("Error rate")] if "Error rate" in info else info
+
+
 def scan_dump(server, family, key):
     """The chunks, with cursors that are offsets alone, so that two dumps can be compared."""
     chunks, cursor = [], 0

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,3 +82,18 @@ def test_node_redis(server, protocol):
         "cf": [True, False, [True, True], [0, 1], True, True, 2, 1],
         "cms": [[5, 3], [10, 0], 16],
     }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", [2, 3])
+def test_redis_pys_own_tests(server, protocol):
+    """They skip CELL_SIZE, which came after the version of RedisBloom that the module reports."""
+    url = f"redis://{HOST}:{server.port}/0"
+    options = [f"--redis-url={url}", f"--redis-mod-url={url}", f"--protocol={protocol}"]
+    peers.pip("pytest-asyncio")
+    command = [sys.executable, "-m", "pytest", "-q", "-rs", "tests/test_bloom.py", *options]
+    ran = subprocess.run(command, cwd=peers.pip_source("redis"), capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
+    passed, skipped = re.search(r"(\d+) passed(?:, (\d+) skipped)?", ran.stdout).groups("0")
+    assert int(passed) >= 36, ran.stdout
+    assert int(skipped) <= 1, ran.stdout

@@ -57,6 +57,9 @@ def writes(server):
     yield "CMS.INITBYDIM", "stuck", 9, 2
     yield "CMS.INCRBY", "stuck", "a", 2**40, "b", 1
     yield "CMS.MERGE", "sum", 2, "sketch", "sketch", "WEIGHTS", 3, -1
+    yield "TOPK.RESERVE", "top", 5, 8, 2, 0.9
+    yield "TOPK.ADD", "top", *(i * i % 47 for i in range(1000))
+    yield "TOPK.INCRBY", "top", "a", 100_000, "b", 0
     yield "TDIGEST.CREATE", "digest", "COMPRESSION", 20
     yield "TDIGEST.ADD", "digest", *(i * i % 997 / 7 for i in range(1000))
     yield "TDIGEST.ADD", "digest", 0.1, -5
@@ -64,9 +67,10 @@ def writes(server):
     yield "TDIGEST.MERGE", "digests", 2, "digest", "digest"
     yield "COPY", "digests", "emptied"
     yield "TDIGEST.RESET", "emptied"
-    for family, key in (("BF", "auto"), ("CF", "cuckoo"), ("CMS", "sum")):
+    for family, key in (("BF", "auto"), ("CF", "cuckoo"), ("CMS", "sum"), ("TOPK", "top")):
         for chunk in scan_dump(server, family, key):
             yield f"{family}.LOADCHUNK", f"loaded-{key}", *chunk
+    yield "TOPK.ADD", "loaded-top", *items(300), *["c"] * 300
     yield "BF.MADD", "loaded-auto", *items(2000)
     yield "CF.INSERT", "loaded-cuckoo", "ITEMS", *items(3000, "more")
     header, (_, body) = scan_dump(server, "BF", "auto")

@@ -1,6 +1,7 @@
 """Data that RedisBloom saved answers as it did, and keeps taking writes."""
 
 import base64
+import json
 import struct
 
 import pytest
@@ -90,8 +91,8 @@ def test_its_filters_describe_themselves_as_before(start, redisbloom):
     layer = b"bytes:144 bits:1152 hashes:8 hashwidth:64 capacity:100 size:100 ratio:0.005"
     assert server("BF.DEBUG", "default")[:2] == [b"size:611", layer]
     size = len(b"".join(data for _, data in chunks_of(redisbloom["keys"]["default"])[1:]))
-    assert server("BF.INFO", "default")[1::2] == [700, size + 32 + 3 * 64, 3, 611, 2]
-    assert server("BF.INFO", "fixed")[1::2] == [500, 392 + 32 + 64, 1, 467, None]
+    assert server("BF.INFO", "default")[1:10:2] == [700, size + 32 + 3 * 64, 3, 611, 2]
+    assert server("BF.INFO", "fixed")[1:10:2] == [500, 392 + 32 + 64, 1, 467, None]
     assert server("CF.INFO", "cuckoo")[1::2] == [768 + 40 + 2 * 16, 128, 2, 560, 40, 2, 2, 20]
 
 
@@ -162,3 +163,91 @@ def test_the_server_outlives_any_damage_to_its_payloads(start, redisbloom):
                 if server("RESTORE", "k", 0, sealed(changed), "REPLACE") == "OK":
                     server(*use[redisbloom["keys"][key]["type"]].split())
                     assert server("RESTORE", "k", 0, server("DUMP", "k"), "REPLACE") == "OK"
+
+
+# ---- Top-K and t-digest ----
+
+TEXT_REPLIES = ("TYPE", "TOPK.LIST")
+
+
+@pytest.fixture
+def sketches(fixtures):
+    """The RDB, and RedisBloom's reply to each of some commands."""
+    folder = fixtures / "redisbloom"
+    replies = json.loads((folder / "topk-tdigest.json").read_text(encoding="utf-8"))
+    return (folder / "topk-tdigest.rdb").read_bytes(), replies
+
+
+def comparable(name, reply):
+    """RedisBloom gives null for the empty item, and servers print doubles in different ways."""
+    values = reply if isinstance(reply, list) else [reply]
+    texts = [
+        v.decode("latin-1") if isinstance(v, bytes) else "" if v is None else v for v in values
+    ]
+    if name in TEXT_REPLIES:
+        return texts
+    return [float(v) for v in (texts[1::2] if name.endswith("INFO") else texts)]
+
+
+def assert_sketches_as_before(server, replies):
+    assert replies
+    for known in replies:
+        name, *arguments = known["command"]
+        reply = server(name, *(str(word).encode("latin-1") for word in arguments))
+        expected = comparable(name, known["reply"])
+        if name not in TEXT_REPLIES:
+            expected = pytest.approx(expected, rel=1e-9, nan_ok=True)
+        assert comparable(name, reply) == expected, known["command"][:2]
+
+
+def test_its_top_ks_and_digests_answer_as_before_through_every_save(start, sketches):
+    rdb, replies = sketches
+    server = start(rdb=rdb, aof_use_rdb_preamble="no")
+    assert_sketches_as_before(server, replies)
+    server("DEBUG", "RELOAD")
+    assert_sketches_as_before(server, replies)
+    rewrite_aof(server)
+    server("DEBUG", "LOADAOF")
+    assert_sketches_as_before(server, replies)
+
+
+def test_its_digests_are_saved_as_it_saved_them(start, sketches):
+    server = start(rdb=sketches[0])
+    for key in server("KEYS", "td:*"):
+        assert server("DUMP", key)[1:-10] in sketches[0]
+
+
+def test_its_top_ks_and_digests_take_writes_and_replicate_them(start, sketches):
+    primary, replica = start(rdb=sketches[0]), start()
+
+    def write():
+        for key in primary("KEYS", "topk:*"):
+            first, count = primary("TOPK.LIST", key, "WITHCOUNT")[:2]
+            primary("TOPK.ADD", key, first, *items(500))
+            assert primary("TOPK.COUNT", key, first) == [count + 1]
+        for key in primary("KEYS", "td:*"):
+            assert primary("TDIGEST.ADD", key, *range(1000), 1e9) == "OK"
+            assert float(primary("TDIGEST.MAX", key)) == 1e9
+
+    write()
+    follow(replica, primary)
+    write()
+    catch_up(replica, primary)
+    assert replica("DEBUG", "DIGEST") == primary("DEBUG", "DIGEST")
+
+
+def test_its_top_k_payload_loads_and_damage_never_stops_the_server(start, sketches):
+    server = start(rdb=sketches[0], module_arguments="bf-max-filter-size 10000000")
+    frame, rdb = server("DUMP", "topk:default"), sketches[0]
+    name = rdb.index(b"topk:default") + len(b"topk:default")
+    ends = range(name, min(name + 1500, len(rdb)))
+    payloads = (frame[:1] + rdb[name:end] + frame[-10:-8] for end in ends)
+    payload = next(p for p in payloads if server("RESTORE", "k", 0, sealed(p)) == "OK")
+    assert server("TOPK.LIST", "k") == server("TOPK.LIST", "topk:default")
+    for at in [*range(10, 40), *range(len(payload) - 120, len(payload) - 2)]:
+        for mask in (0x01, 0x80):
+            changed = bytearray(payload)
+            changed[at] ^= mask
+            if server("RESTORE", "k", 0, sealed(changed), "REPLACE") == "OK":
+                assert len(server("TOPK.INCRBY", "k", "a", 9, "page/1", 1)) == 2
+                assert server("RESTORE", "k", 0, server("DUMP", "k"), "REPLACE") == "OK"

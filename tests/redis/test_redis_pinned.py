@@ -1,8 +1,9 @@
-"""What the first release stored loads in every later one, and gives the same answers.
+"""What a release stored loads in every later one, and gives the same answers.
 
 Never regenerate a file in pinned/. Redis 7.0 wrote them, each with the same keys: `dump.rdb`,
 `commands.aof` as the writes were replicated, `rewritten.aof` without a preamble, and `restores.aof`
-with each key's DUMP payload. The window is long enough to keep its items for centuries."""
+with each key's DUMP payload. The window is long enough to keep its items for centuries.
+pinned/second/ is the same for Top-K, t-digest, seeds and a replicated BF.ADD."""
 
 import json
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from bloomgate.redis import ShardedFilter
-from redis_steps import PARTLY_LOADED, items
+from redis_steps import PARTLY_LOADED, items, without_valkey_fields
 
 import redis
 from tools.redis_servers import HOST
@@ -23,19 +24,37 @@ def describe(server, key):
     """A key's name starts with its family."""
     family = key.split(":")[0]
     answers = server(LOOK_UP[family], key, *items(60), *items(140, "absent"))
-    info = [str(field and int(field)) for field in server(f"{family}.INFO", key)[1::2]]
+    fields = without_valkey_fields(server(f"{family}.INFO", key))
+    info = [str(field and int(field)) for field in fields[1::2]]
     return [server("TYPE", key), " ".join(info), "".join(f"{min(n, 15):x}" for n in answers)]
 
 
-@pytest.mark.parametrize("name", ["dump.rdb", "commands.aof", "rewritten.aof", "restores.aof"])
-def test_it_loads_and_answers_as_it_did(start, name):
-    is_aof = name.endswith(".aof")
-    server = start(appendonly="yes" if is_aof else "no")
-    server.kill()
-    shutil.rmtree(server.directory / "appendonlydir", ignore_errors=True)
-    shutil.copy(PINNED / name, server.directory / ("appendonly.aof" if is_aof else name))
-    server.start()
+@pytest.fixture(params=["dump.rdb", "commands.aof", "rewritten.aof", "restores.aof"])
+def start_on(request, start):
+    """Starts a server on one of a folder's files, with settings unlike those that wrote it."""
 
+    def load(folder):
+        name = request.param
+        is_aof = name.endswith(".aof")
+        server = start(appendonly="yes" if is_aof else "no", module_arguments="bf-initial-size 7")
+        server.kill()
+        shutil.rmtree(server.directory / "appendonlydir", ignore_errors=True)
+        shutil.copy(folder / name, server.directory / ("appendonly.aof" if is_aof else name))
+        return server.start()
+
+    return load
+
+
+def test_the_second_set_loads_and_answers_as_it_did(start_on):
+    server = start_on(PINNED / "second")
+    server("HELLO", 3)
+    expected = json.loads((PINNED / "second" / "answers.json").read_text())
+    assert len(expected) == 16
+    assert {command: str(server(*command.split())) for command in expected} == expected
+
+
+def test_it_loads_and_answers_as_it_did(start_on):
+    server = start_on(PINNED)
     expected = json.loads((PINNED / "answers.json").read_text())
     assert len(expected) == 9
     assert {key: describe(server, key) for key in expected} == expected

@@ -10,8 +10,9 @@ SMALL = {
     "BF": ["BF.INSERT k CAPACITY 2 ITEMS a b c"],
     "CF": ["CF.INSERT k CAPACITY 8 ITEMS a b c"],
     "CMS": ["CMS.INITBYDIM k 8 2", "CMS.INCRBY k a 1 b 1 c 1"],
+    "TOPK": ["TOPK.RESERVE k 2 4 2 0.9", "TOPK.ADD k a b c"],
 }
-LOOK_UP = {"BF": "BF.MEXISTS", "CF": "CF.MEXISTS", "CMS": "CMS.QUERY"}
+LOOK_UP = {"BF": "BF.MEXISTS", "CF": "CF.MEXISTS", "CMS": "CMS.QUERY", "TOPK": "TOPK.QUERY"}
 
 
 @pytest.fixture(params=SMALL)
@@ -118,6 +119,7 @@ TOO_BIG = {
     "BF.LOADCHUNK k 1 bgf:99999999999": "ERR Insufficient memory to create filter",
     "CF.RESERVE k 1073741824": "ERR Insufficient memory to create filter",
     "CMS.INITBYDIM k 100000000000 9": "CMS: Insufficient memory to create the key",
+    "TOPK.RESERVE k 100000": "ERR Insufficient memory to create topk data structure",
     "TDIGEST.CREATE k COMPRESSION 200000": "ERR T-Digest: allocation failed",
 }
 
@@ -312,6 +314,7 @@ def test_commands_are_in_their_categories(server, flavour):
     categories = {
         "bf.add": {"@bloom", "@write", "@slow"},
         "cf.info": {"@cuckoo", "@read", "@fast"},
+        "topk.add": {"@topk", "@write", "@slow"},
         "tdigest.cdf": {"@tdigest", "@read", "@fast"},
         "cms.query": {"@cms", "@read", "@slow"},
     }

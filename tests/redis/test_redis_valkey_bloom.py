@@ -66,8 +66,8 @@ def test_valkey_py(server):
 
     with valkey.Valkey(HOST, server.port) as client:
         assert client.execute_command("BF.INSERT", "k", "VALIDATESCALETO", 10**6) == []
+        assert client.execute_command("BF.INFO", "k", "MAXSCALEDCAPACITY") >= 10**6
         assert client.bf().madd("k", "a", "a") == [1, 0]
         assert client.bf().insert("fixed", ["a"], capacity=10, error=0.01, noScale=True) == [1]
         assert (client.bf().exists("k", "a"), client.bf().card("k")) == (1, 1)
         assert (client.bf().info("k").capacity, client.bf().info("k").expansionRate) == (100, 2)
-        assert client.execute_command("BF.INFO", "k", "MAXSCALEDCAPACITY") >= 10**6
