@@ -34,10 +34,11 @@ static bool add_batch(void *context, input_batch *batch) {
 
 static bool show_progress(void *context, const input_progress *progress) {
     file_reading *self = context;
-    uint64_t bytes = self->shared->bytes += progress->bytes - self->counted.bytes;
-    uint64_t keys = self->shared->keys += progress->keys - self->counted.keys;
+    indexer *shared = self->shared;
+    shared->bytes += progress->bytes - self->counted.bytes;
+    shared->keys += progress->keys - self->counted.keys;
     self->counted = *progress;
-    progress_update(bytes, self->job->total_bytes, keys);
+    progress_update(shared->bytes, self->job->total_bytes, shared->keys);
     return true;
 }
 

@@ -85,6 +85,8 @@ static bool print_records(const char *path, const bg_index *index, key_array key
     for (size_t i = 0; i < keys.count; i++)
         must(bg_prepare_key(search.key_filter, keys.items[i], true, append_key, &search.wanted),
              path);
+    if (search.wanted.count == 0)
+        return false;
     qsort(search.wanted.items, search.wanted.count, sizeof(bg_key), compare_keys);
 
     input_handlers handlers = {test_batch, print_batch, .context = &search,

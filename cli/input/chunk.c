@@ -94,9 +94,10 @@ bool chunk_add(chunk *self, bg_key key, bg_key record) {
 /* Every key found so far lies in `values`, so each must move with it. */
 static bool grow_values(chunk *self, size_t extra) {
     buffer larger = {0};
-    if (!buffer_reserve(&larger, (2 * self->values.size) + extra + MAX_CHUNK_SIZE / 4) ||
-        !buffer_append(&larger, self->values.data, self->values.size))
+    if (!buffer_reserve(&larger, (2 * self->values.size) + extra + MAX_CHUNK_SIZE / 4))
         return chunk_fail(self, NULL, NO_MEMORY);
+    larger.size = self->values.size;
+    memcpy(larger.data, slice_of(&self->values).data, larger.size);
     for (bg_key *key = self->found.keys;
          self->found.count && key < self->found.keys + self->found.count; key++)
         if (key->size)

@@ -9,7 +9,7 @@ find_library(BROTLI_LIBRARY brotlidec REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(YAJL_LIBRARY yajl REQUIRED)
 
-# libarchive is not linked: archive.c loads it by this name when an input needs it.
+# libarchive is not linked: libarchive.c loads it by this name when an input needs it.
 if(APPLE)
   set(libarchive_name ${LibArchive_LIBRARY})
 else()

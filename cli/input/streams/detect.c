@@ -1,8 +1,8 @@
 #include "detect.h"
 
-#include "archive.h"
 #include "codecs.h"
 #include "encoding.h"
+#include "libarchive.h"
 
 #include <ctype.h>
 #include <strings.h>

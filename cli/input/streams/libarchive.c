@@ -1,4 +1,4 @@
-#include "archive.h"
+#include "libarchive.h"
 
 #include "zip.h"
 
