@@ -4,12 +4,32 @@ static bool is_open(const handle *self) {
     return self->filter || refuse(PyExc_ValueError, "the filter is closed");
 }
 
+bg_status flush_queue(handle *self) {
+    add_queue *queue = self->queue;
+    bg_status status =
+        bg_add_batch(self->filter, &(bg_batch){queue->form, queue->bytes, queue->count});
+    empty_queue(queue);
+    return status;
+}
+
+void free_queue(handle *self) {
+    if (self->queue)
+        empty_queue(self->queue);
+    PyMem_Free(self->queue);
+    self->queue = NULL;
+    self->adds_in_a_row = 0;
+}
+
 bool await_filter(handle *self, use purpose) {
     if (purpose == WRITING && self->is_following)
         return refuse_as(BG_UNSUPPORTED,
                          "the filter follows its file, and the next file would lose "
                          "this change: keep new keys in a second filter");
-    return rwlock_wait_if_held(&self->base.lock, purpose) && is_open(self);
+    if (!rwlock_wait_if_held(&self->base.lock, purpose) || !is_open(self))
+        return false;
+    bool has_queued = is_queueing(self) && self->queue->count;
+    self->adds_in_a_row = 0;
+    return !has_queued || succeeded(note_capacity(self, flush_queue(self)));
 }
 
 static void note_state(handle *self) {
@@ -18,6 +38,9 @@ static void note_state(handle *self) {
     self->collecting = !info.finished;
     self->takes_any_key = info.finished && strcmp(info.keys, "bytes") == 0 &&
                           strcmp(info.format, bg_format_name(0)) == 0;
+    /* In a small filter, a queue would put off the capacity warning for too long. */
+    self->may_queue = self->takes_any_key && !info.shared && info.capacity >= 64 * QUEUE_LENGTH &&
+                      (strcmp(info.kind, "bloom") == 0 || strcmp(info.kind, "split-block") == 0);
 }
 
 static bool finish(handle *self) {
@@ -46,6 +69,7 @@ bool install_filter(handle *self, bg_filter *filter, unsigned doubtful_forms) {
         bg_free(filter);
         return false;
     }
+    free_queue(self);
     bg_filter *old = self->filter;
     self->filter = filter;
     self->doubtful_forms = doubtful_forms;

@@ -164,7 +164,8 @@ static bool check_capacity(handle *self) {
  * it waits for another. */
 static bool await_pair(handle *self, handle *other) {
     while (await_work(other, READING) && await_work(self, WRITING))
-        if (other->filter && !other->collecting && rwlock_is_free(&other->base.lock, READING))
+        if (other->filter && !other->collecting && !is_queueing(other) &&
+            rwlock_is_free(&other->base.lock, READING))
             return true;
     return false;
 }
@@ -329,6 +330,7 @@ static void handle_dealloc(handle *self) {
     /* Only a fork can have left a writer holding the lock, and the filter is then half changed. */
     if (rwlock_is_free(&self->base.lock, READING))
         bg_free(self->filter);
+    free_queue(self);
     Py_TYPE(self)->tp_free(self);
 }
 

@@ -32,8 +32,8 @@ static bool add_times(handle *self, PyObject *key, uint64_t times) {
     return ok;
 }
 
-static PyObject *add_slowly(handle *self, PyObject *const *arguments, Py_ssize_t count,
-                            PyObject *names) {
+__attribute__((noinline)) static PyObject *add_slowly(handle *self, PyObject *const *arguments,
+                                                      Py_ssize_t count, PyObject *names) {
     Py_ssize_t named = names ? PyTuple_GET_SIZE(names) : 0;
     if (count != 1 || named > 1 ||
         (named && PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "times") != 0))
@@ -44,34 +44,54 @@ static PyObject *add_slowly(handle *self, PyObject *const *arguments, Py_ssize_t
     return none_if(read_times(arguments[1], &times) && add_times(self, arguments[0], times));
 }
 
+static PyObject *end_add(handle *self, bg_status status) {
+    return none_if(status == BG_OK ||
+                   (succeeded(note_capacity(self, status)) && warn_if_due(&self->base)));
+}
+
+static inline PyObject *end_queued_add(handle *self) {
+    return end_add(self, self->queue->count == QUEUE_LENGTH ? flush_queue(self) : BG_OK);
+}
+
 PyObject *handle_add(handle *self, PyObject *const *arguments, Py_ssize_t count, PyObject *names) {
     GUARD(self);
     uint64_t integer;
     bg_key bytes;
     bg_status status;
     bool is_direct = count == 1 && !names && is_ready(self, WRITING);
-    if (is_direct && peek_bytes(arguments[0], &bytes))
+    if (is_direct && peek_bytes(arguments[0], &bytes)) {
+        if (is_queueing(self) && queue_bytes(self->queue, bytes, arguments[0]))
+            return end_queued_add(self);
         status = bg_add(self->filter, bytes.data, bytes.size);
-    else if (is_direct && read_integer(arguments[0], &integer))
+    } else if (is_direct && read_integer(arguments[0], &integer)) {
+        if (is_queueing(self) && queue_integer(self->queue, integer))
+            return end_queued_add(self);
         status = bg_add_u64(self->filter, integer);
-    else
+    } else {
         return add_slowly(self, arguments, count, names);
-    return none_if(status == BG_OK ||
-                   (succeeded(note_capacity(self, status)) && warn_if_due(&self->base)));
+    }
+    if (status == BG_OK)
+        note_direct_add(self);
+    return end_add(self, status);
+}
+
+__attribute__((noinline)) static int contains_slowly(handle *self, PyObject *key) {
+    bool answer;
+    return apply_to_key(&self->base, MAY_CONTAIN, key, &answer) ? answer : -1;
 }
 
 int handle_contains(handle *self, PyObject *key) {
     GUARD(self);
-    if (is_ready(self, READING)) {
+    if (is_ready(self, READING) && !is_queueing(self)) {
         uint64_t integer;
         bg_key bytes;
+        self->adds_in_a_row = 0;
         if (peek_bytes(key, &bytes) && !(self->doubtful_forms & BG_BYTE_KEYS))
             return bg_may_contain(self->filter, bytes.data, bytes.size);
         if (read_integer(key, &integer) && !(self->doubtful_forms & BG_INTEGER_KEYS))
             return bg_may_contain_u64(self->filter, integer);
     }
-    bool answer;
-    return apply_to_key(&self->base, MAY_CONTAIN, key, &answer) ? answer : -1;
+    return contains_slowly(self, key);
 }
 
 PyObject *handle_remove(handle *self, PyObject *key) {

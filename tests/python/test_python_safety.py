@@ -72,10 +72,11 @@ def test_every_call_on_an_opened_filter_works_or_raises(kind, mapped, tmp_path):
 
 
 def test_random_calls_from_many_threads_leave_usable_filters():
-    filters = [Filter(1000), Filter(1000)]
+    filters = [Filter(10_000), Filter(10_000)]
     remakes = [
         lambda seen, _: seen.close(),
-        lambda seen, _: seen.__init__(1000),
+        lambda seen, _: seen.__init__(10_000),
+        lambda seen, _: [seen.add(f"key {i}") for i in range(50)],
         lambda seen, _: seen.__init__(100, kind="scalable"),
         lambda seen, _: seen.__init__(kind="static"),
         lambda seen, _: seen.__init__(1000, kind="cuckoo", growth=2),
@@ -109,6 +110,47 @@ def test_threads_lose_no_key(kind):
 
     in_threads(work, 6)
     assert seen.contains_many(np.arange(600_000)).all()
+
+
+@pytest.mark.parametrize("length", [17, 100, 144, 1000])
+def test_every_use_sees_a_run_of_single_adds(length, tmp_path):
+    """Such a run is queued. Its keys are objects that only the queue keeps alive."""
+
+    def keys():
+        return (i if 60 < i % 500 < 300 else f"key {i}" for i in range(length))
+
+    def after_run():
+        seen = Filter(100_000)
+        for key in keys():
+            seen.add(key)
+        return seen
+
+    expected, last = Filter(100_000), list(keys())[-1]
+    expected.update(keys())
+    after_run().save(tmp_path / "seen.bgf")
+    for twin in (after_run(), after_run().copy(), Filter(100_000) | after_run()):
+        assert twin.to_bytes() == expected.to_bytes() == (tmp_path / "seen.bgf").read_bytes()
+    assert last in after_run()
+    assert after_run().test_and_add(last)
+    assert after_run().contains_many([last]) == [True]
+    assert after_run().stats() == expected.stats()
+    for forget in (Filter.clear, lambda seen: seen.__init__(100_000)):
+        forget(seen := after_run())
+        assert seen.to_bytes() == Filter(100_000).to_bytes()
+
+
+def test_a_run_of_single_adds_reaches_other_sharers_at_once(tmp_path):
+    with Filter.share(tmp_path / "f", 100_000) as ours, Filter.share(tmp_path / "f") as theirs:
+        for key in range(100):
+            ours.add(key)
+            assert key in theirs
+
+
+def test_a_run_of_single_adds_is_warned():
+    seen = Filter(10_000)
+    with pytest.warns(bloomgate.CapacityWarning):
+        for key in range(10_400):
+            seen.add(key)
 
 
 def test_a_key_is_new_once_among_threads():
