@@ -1,5 +1,9 @@
-"""dedupe beside the tools that people use for it: in memory, and under a cap."""
+"""dedupe beside the tools that people use for it: in memory, counting, and under a cap.
 
+$BLOOMGATE_BASELINE may name another release's command, to compare with."""
+
+import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -39,6 +43,58 @@ def _in_memory(quick: bool) -> harness.Table:
     return table
 
 
+def _urls(count: int, choices: int) -> Path:
+    return harness.made_once(
+        f"urls-{count}-of-{choices}.txt",
+        f"shuf -r -i 1-{choices} -n {count} | sed 's|^|https://shop.example.org/catalogue/item/|'",
+    )
+
+
+def _counting(quick: bool) -> harness.Table:
+    count = 1_000_000 if quick else 10_000_000
+    tools = {
+        "bloomgate dedupe -c": f"{harness.COMMAND} dedupe -c",
+        "huniq -c": f"{peers.cargo_install('huniq')} -c",
+        "sort, uniq -c": "(export LC_ALL=C; sort | uniq -c)",
+    }
+    table = harness.Table(
+        f"Count {count:,} URLs",
+        ["Drawn from", "Tool", "Seconds", "Times ours", "Peak MiB"],
+        note="Targets: 10 times sort, and twice huniq.",
+    )
+    for choices in (count * 3 // 2, count // 10):
+        scripts = {name: f"{tool} <{_urls(count, choices)}" for name, tool in tools.items()}
+        costs = harness.compare(scripts, runs=3)
+        ours = costs["bloomgate dedupe -c"].seconds
+        for name, cost in costs.items():
+            table.add(choices, name, cost.seconds, cost.seconds / ours, cost.peak_mib)
+    return table
+
+
+def _beside_baseline(quick: bool, baseline: str) -> harness.Table:
+    count = 1_000_000 if quick else 10_000_000
+    source, states = _urls(count, count * 3 // 2), harness.WORK / "states"
+    work = {
+        "In memory": "{command} dedupe",
+        "Under 32 MiB": "{command} dedupe --memory 32MiB",
+        "Into a new state": "rm -rf {state}; {command} dedupe --state {state}",
+        "Again, all repeats": "{command} dedupe --state {state}",
+    }
+    table = harness.Table(
+        f"Dedupe {count:,} URLs, beside {baseline}", ["Work", "Seconds", "Baseline", "Times ours"]
+    )
+    states.mkdir(exist_ok=True)
+    for name, script in work.items():
+        scripts = {
+            which: f"{script.format(command=command, state=states / which)} {source}"
+            for which, command in [("ours", harness.COMMAND), ("baseline", baseline)]
+        }
+        ours, theirs = (cost.seconds for cost in harness.compare(scripts, runs=3).values())
+        table.add(name, ours, theirs, theirs / ours)
+    shutil.rmtree(states)
+    return table
+
+
 def _anonymous_cost(script: str, lines: int) -> harness.Cost:
     """The system keeps no peak of anonymous memory, so this samples it."""
     start, peak_kib = time.perf_counter(), 0
@@ -74,4 +130,7 @@ def _under_a_cap(quick: bool) -> harness.Table:
 
 
 def run(quick: bool) -> list[harness.Table]:
-    return [_in_memory(quick), _under_a_cap(quick)]
+    tables = [_in_memory(quick), _counting(quick), _under_a_cap(quick)]
+    if baseline := os.getenv("BLOOMGATE_BASELINE"):
+        tables.append(_beside_baseline(quick, baseline))
+    return tables

@@ -9,7 +9,7 @@ typedef struct bg_live_header {
     bg_manifest manifest;
     uint64_t homes;
     uint64_t filter_id; /* or 0 */
-    uint64_t filter_capacity, filter_size, filter_shape;
+    uint64_t filter_capacity, filter_size, filter_lanes;
     uint64_t checksum;
 } bg_live_header;
 

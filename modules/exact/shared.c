@@ -6,26 +6,26 @@ enum {
     MIN_HOMES = 1 << 16,
     MAX_TABLE_BYTES = 128 << 20, /* a sync reads the whole table */
     TABLE_GROWTH = 4,
-    POLL_MICROSECONDS = 500
+    POLL_MICROSECONDS = 1000
 };
 
 /* ---- Mapping a generation ---- */
 
 static void unmap_filter(bg_shared *set) {
     if (set->store.filter.bytes)
-        bg_os_unmap(set->store.filter.bytes, set->store.filter.layout.size);
-    set->store.filter = (bg_store_filter){0};
+        bg_os_unmap(set->store.filter.bytes, set->store.filter.size);
+    set->store.filter = (bg_run_filter){0};
     set->filter_id = 0;
 }
 
-static bg_status map_filter(bg_shared *set, uint64_t id, bg_store_filter filter, unsigned flags) {
+static bg_status map_filter(bg_shared *set, uint64_t id, bg_run_filter filter, unsigned flags) {
     if (id == set->filter_id)
         return BG_OK;
     unmap_filter(set);
     if (id == 0)
         return BG_OK;
     bg_path path = bg_numbered_path(set->store.folder, id, "filter");
-    BG_TRY(bg_map_shared_file(path.text, flags, filter.layout.size, &filter.bytes));
+    BG_TRY(bg_map_shared_file(path.text, flags, filter.size, &filter.bytes));
     set->store.filter = filter;
     set->filter_id = id;
     return BG_OK;
@@ -44,9 +44,7 @@ static void unload(bg_shared *set) {
 
 static bg_status open_named_files(bg_shared *set) {
     const bg_live_header *header = &set->live.header;
-    bg_store_filter filter = {
-        header->filter_capacity,
-        {.size = header->filter_size, .shape = (uint8_t)header->filter_shape}};
+    bg_run_filter filter = {header->filter_capacity, header->filter_size, header->filter_lanes};
     BG_TRY(map_filter(set, header->filter_id, filter, 0));
     BG_TRY(bg_store_open(&set->store, &header->manifest));
     if (mapped_size(set))
@@ -134,9 +132,9 @@ static bg_status build_filter(bg_shared *set, uint64_t id) {
 
 /* The table follows the pace of adds, so that a set that is often synced keeps a small one. */
 static uint64_t next_homes(const bg_shared *set, uint64_t flushed) {
-    bg_store_filter filter = set->filter_id
-                                 ? set->store.filter
-                                 : bg_plan_filter(bg_store_count(&set->store), set->memory);
+    bg_run_filter filter = set->filter_id
+                               ? set->store.filter
+                               : bg_plan_filter(bg_store_count(&set->store), set->memory);
     uint64_t room = bg_table_memory(set->memory, &filter);
     room = bg_min(room - bg_min(room, mapped_size(set)), MAX_TABLE_BYTES);
     uint64_t wanted = bg_max(flushed * TABLE_GROWTH, set->live.header.homes / 2);
@@ -163,8 +161,8 @@ static bg_status publish_next(bg_shared *set, bg_draft *draft) {
     bg_live_header header = {.homes = next_homes(set, flushed),
                              .filter_id = set->filter_id,
                              .filter_capacity = store->filter.capacity,
-                             .filter_size = store->filter.layout.size,
-                             .filter_shape = store->filter.layout.shape};
+                             .filter_size = store->filter.size,
+                             .filter_lanes = store->filter.lanes};
     BG_TRY(bg_store_describe(store, &header.manifest));
     BG_TRY(bg_live_write(draft, &header));
     BG_TRY(bg_draft_publish(draft, store->folder, BG_LIVE_NAME));

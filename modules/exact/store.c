@@ -1,14 +1,9 @@
 #include "store.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
     MERGE_WAYS = 4,
-    BUFFER_BYTES = 1 << 20, /* for writing and merging */
-    FILTER_BITS_PER_KEY = 16,
-    FILTER_GROWTH = 3,
-    MIN_FILTER_CAPACITY = 1 << 16,
     DIGESTS_PER_READ = 32, /* that can go into a filter in the time of one wasted read */
     SMALL_STORE = 1 << 18  /* gets its filter at once, which takes a few milliseconds */
 };
@@ -61,49 +56,19 @@ void bg_store_map(bg_store *store) {
 
 /* ---- The filter ---- */
 
-uint64_t bg_table_memory(uint64_t memory, const bg_store_filter *filter) {
-    return memory - BUFFER_BYTES - filter->layout.size;
-}
-
-/* The filter takes up to two thirds of the memory. Beyond that, its rate climbs. */
-static uint64_t most_filter_bytes(uint64_t memory) {
-    return (memory - BUFFER_BYTES) / 3 * 2 / BG_LINE_BYTES * BG_LINE_BYTES;
-}
-
-bg_store_filter bg_plan_filter(uint64_t count, uint64_t memory) {
-    bg_store_filter filter = {.capacity = (count * FILTER_GROWTH) + MIN_FILTER_CAPACITY};
-    uint64_t size = bg_round_up(filter.capacity * FILTER_BITS_PER_KEY / 8, BG_LINE_BYTES);
-    size = bg_min(size, most_filter_bytes(memory));
-    double rate = exp(-0.42 * 8 * (double)size / (double)filter.capacity);
-    if (bg_raw_plan(MIN_FILTER_CAPACITY, fmin(rate, 0.3), &filter.layout) == BG_OK)
-        filter.layout.size = size; /* only the shape was wanted */
-    return filter;
-}
-
-bool bg_filter_is_outgrown(const bg_store_filter *filter, uint64_t count, uint64_t memory) {
-    return count > filter->capacity || filter->layout.size > most_filter_bytes(memory);
-}
-
 bool bg_store_wants_filter(const bg_store *store) {
-    return !store->filter.bytes && store->run_count > 0 &&
-           bg_store_count(store) <= SMALL_STORE + (store->unfiltered_reads * DIGESTS_PER_READ);
-}
-
-static bg_batch batch_of(const bg_digest *digests, size_t count) {
-    return (bg_batch){BG_BATCH_HASHES, digests, count};
+    uint64_t misses = store->wasted_reads + store->saved_reads;
+    uint64_t affordable = SMALL_STORE + (misses * store->run_count * DIGESTS_PER_READ);
+    return !store->filter.bytes && store->run_count > 0 && bg_store_count(store) <= affordable;
 }
 
 static bg_status add_to_filter(void *context, const bg_digest *digests, size_t count) {
     const bg_store *store = context;
-    bg_batch batch = batch_of(digests, count);
     atomic_fetch_add(&store->counters->progress, 1);
-    return store->filter.bytes
-               ? bg_raw_add_batch(&store->filter.layout, store->filter.bytes, &batch)
-               : BG_OK;
+    return bg_run_filter_add(&store->filter, digests, count);
 }
 
 bg_status bg_store_fill_filter(bg_store *store) {
-    store->unfiltered_reads = 0;
     for (size_t i = 0; i < store->run_count; i++)
         BG_TRY(bg_run_scan(&store->runs[i], add_to_filter, store));
     return BG_OK;
@@ -116,12 +81,7 @@ bg_status bg_store_find(bg_store *store, const bg_digest *digests, size_t count,
     if (store->run_count == 0)
         return BG_OK;
     bool maybe[BG_EXACT_STAGE];
-    bg_batch batch = batch_of(digests, count);
-    if (store->filter.bytes)
-        BG_TRY(bg_raw_may_contain_batch(&store->filter.layout, store->filter.bytes, &batch, maybe));
-    else
-        memset(maybe, true, count);
-
+    BG_TRY(bg_run_filter_test(&store->filter, digests, count, maybe));
     for (size_t i = 0; i < count; i++)
         found[i] = !maybe[i]; /* so that the runs pass over it */
     for (size_t i = 0; i < store->run_count && memchr(found, false, count); i++)
@@ -136,7 +96,6 @@ bg_status bg_store_find(bg_store *store, const bg_digest *digests, size_t count,
     store->reads += reads;
     store->wasted_reads += wasted;
     store->saved_reads += count - reads;
-    store->unfiltered_reads += store->filter.bytes ? 0 : wasted * store->run_count;
     return BG_OK;
 }
 

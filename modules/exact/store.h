@@ -4,6 +4,7 @@
 #pragma once
 
 #include "run.h"
+#include "run_filter.h"
 #include "table.h"
 
 /* Counters that a store shares with the other processes that use its folder, if there are any. */
@@ -12,21 +13,14 @@ typedef struct bg_store_counters {
     _Atomic uint64_t progress; /* moves while a long job is alive */
 } bg_store_counters;
 
-typedef struct bg_store_filter {
-    uint64_t capacity;
-    bg_raw layout;
-    void *bytes; /* the owner's, or NULL if there is no filter */
-} bg_store_filter;
-
 typedef struct bg_store {
     const char *folder; /* NULL for temporary files */
     bg_store_counters *counters;
     bg_manifest origin; /* what was last opened or committed */
     size_t run_count;
     bg_run runs[BG_MAX_RUNS]; /* the largest first */
-    bg_store_filter filter;
+    bg_run_filter filter;
     uint64_t reads, wasted_reads, saved_reads;
-    uint64_t unfiltered_reads; /* wasted for want of a filter */
 } bg_store;
 
 /* The store must have its folder and counters, and no runs. On failure it still has none. */
@@ -65,16 +59,8 @@ bg_status bg_store_commit_alone(bg_store *store);
 
 /* ---- The filter ---- */
 
-/* What a set's memory leaves for its table, beside this filter. */
-uint64_t bg_table_memory(uint64_t memory, const bg_store_filter *filter);
-
-/* The filter to build for this many digests, with room for more. It has no bytes yet. */
-bg_store_filter bg_plan_filter(uint64_t count, uint64_t memory);
-
-/* Whether it should give way to a larger one, once the store has this many digests. */
-bool bg_filter_is_outgrown(const bg_store_filter *filter, uint64_t count, uint64_t memory);
-
-/* Whether the store has no filter, and has wasted about the time that building one takes. */
+/* Whether the store has no filter, and has been asked for so many absent digests that building one
+ * costs no more than reading the runs for them. */
 bool bg_store_wants_filter(const bg_store *store);
 
 /* Adds every digest to the store's filter, whose bytes start as zeros. */

@@ -2,10 +2,10 @@
 
 #include "os/system.h"
 
-static void drop_filter(bg_store_filter *filter) {
+static void drop_filter(bg_run_filter *filter) {
     if (filter->bytes)
-        bg_os_free_pages(filter->bytes, filter->layout.size);
-    *filter = (bg_store_filter){0};
+        bg_os_free_pages(filter->bytes, filter->size);
+    *filter = (bg_run_filter){0};
 }
 
 /* Shares the memory anew between an empty table and a filter that fits what is stored. */
@@ -43,7 +43,7 @@ static bg_status flush(bg_transaction *set) {
 }
 
 static bg_status build_filter(bg_store *store) {
-    store->filter.bytes = bg_os_allocate_pages(store->filter.layout.size);
+    store->filter.bytes = bg_os_allocate_pages(store->filter.size);
     return store->filter.bytes ? bg_store_fill_filter(store)
                                : bg_fail(BG_NO_MEMORY, "cannot reserve the set's memory: lower it");
 }
