@@ -4,7 +4,7 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from multiprocessing.synchronize import Barrier
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 from bloomgate import Filter
@@ -39,40 +39,39 @@ def look_up_each(seen: Any, keys: list[str]) -> None:
 STEPS = {"add": add_each, "test_and_add": test_and_add_each, "in": look_up_each}
 
 
-def work(join: Callable[[], Any], keys: list[list[str]], barrier: Barrier) -> None:
-    """Each of the two adding steps gets keys that are new, and the lookups some of each."""
-    seen = join()
-    mine = [[key[:-1] + "/" for key in part] for part in keys]  # in this process's own pages
-    for step, part in zip(STEPS.values(), mine, strict=True):
+def work(join: Callable[[], Any], urls: list[str], barrier: Barrier, results: Any) -> None:
+    """Each adding step gets keys that are new, and half of the lookups find theirs."""
+    seen, count = join(), 2 * len(urls) // 5
+    mine = [url + "/" for url in urls]  # in this process's own pages
+    parts = mine[:count], mine[count : 2 * count], mine[-count:]
+    costs = []
+    for step, part in zip(STEPS.values(), parts, strict=True):
         barrier.wait()
+        start = time.process_time_ns()
         step(seen, part)
-        barrier.wait()
+        costs.append((time.process_time_ns() - start) / count)
+    barrier.wait()
+    results.put(costs)
 
 
-def race(join: Callable[[], Any], keys: list[list[list[str]]]) -> list[float]:
-    """Millions of calls a second, among all the workers, for each step."""
+def race(join: Callable[[], Any], keys: list[list[str]]) -> list[float]:
+    """The workers' mean nanoseconds a call, for each step."""
     context = multiprocessing.get_context("fork")
-    barrier = context.Barrier(WORKERS + 1)
-    workers = [context.Process(target=work, args=(join, mine, barrier)) for mine in keys]
+    barrier, results = context.Barrier(WORKERS), context.SimpleQueue()
+    workers = [context.Process(target=work, args=(join, urls, barrier, results)) for urls in keys]
     for worker in workers:
         worker.start()
-    rates = []
-    for part in keys[0]:
-        barrier.wait()
-        start = time.perf_counter()
-        barrier.wait()
-        rates.append(WORKERS * len(part) / (time.perf_counter() - start) / 1e6)
+    costs = [results.get() for _ in workers]
     for worker in workers:
         worker.join()
-    return rates
+    return [mean(step) for step in zip(*costs, strict=True)]
 
 
-def keys_for(worker: int, count: int) -> list[list[str]]:
-    urls = [f"https://www.example.org/articles/{worker}/{i}." for i in range(5 * count // 2)]
-    return [urls[:count], urls[count : 2 * count], urls[3 * count // 2 :]]
+def keys_for(worker: int, count: int) -> list[str]:
+    return [f"https://www.example.org/articles/{worker}/{i}" for i in range(5 * count // 2)]
 
 
-def measure(name: str, capacity: int, keys: list[list[list[str]]]) -> list[float]:
+def measure(name: str, capacity: int, keys: list[list[str]]) -> list[float]:
     from pybloomfilter import BloomFilter
 
     PATH.unlink(missing_ok=True)
@@ -88,17 +87,18 @@ def measure(name: str, capacity: int, keys: list[list[list[str]]]) -> list[float
 def run(quick: bool) -> list[Table]:
     peers.pip("pybloomfiltermmap3")
     table = Table(
-        "A shared filter: four Python workers, one key a call (millions a second)",
-        ["Capacity", "Call", SHARED, PEER, PRIVATE, f"{SHARED} / {PEER}", f"{PRIVATE} / {SHARED}"],
-        note="URLs as `str`, at a rate of 1%. Each worker has its own private filter. Medians.",
+        "A shared filter: four Python workers, one key a call (ns a call)",
+        ["Capacity", "Call", SHARED, PEER, PRIVATE, f"{PEER} / {SHARED}", f"{SHARED} / {PRIVATE}"],
+        note="URLs as `str`, at a rate of 1%; private is a filter for each worker. CPU time, with "
+        "page faults, since no contender ever waits. The median of three runs.",
     )
     for capacity in [2_000_000] if quick else [2_000_000, 10_000_000]:
         keys = [keys_for(worker, min(capacity // 8, 500_000)) for worker in range(WORKERS)]
         names = (SHARED, PEER, PRIVATE)
-        rounds = [[measure(name, capacity, keys) for name in names] for _ in range(5)]
+        rounds = [[measure(name, capacity, keys) for name in names] for _ in range(3)]
         for i, step in enumerate(STEPS):
             ours, peer, private = (median(each[n][i] for each in rounds) for n in range(3))
-            ratios = ours / peer, private / ours
+            ratios = peer / ours, ours / private
             table.add(harness.short(capacity), f"`{step}`", ours, peer, private, *ratios)
     PATH.unlink(missing_ok=True)
     return [table]

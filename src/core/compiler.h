@@ -66,6 +66,20 @@ BG_INLINE unsigned bg_leading_zeros(uint64_t value) {
 
 BG_INLINE uint32_t bg_swap32(uint32_t value) { return (uint32_t)(bg_swap64(value) >> 32); }
 
+/* x86-64 changes two words, aligned to 16 bytes, for the cost of one atomic step. This returns
+ * whether they still were `old`, and otherwise leaves what they are there. */
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(BG_STANDARD_C)
+#define BG_SWAPS_PAIRS
+BG_INLINE bool bg_swap_pair(void *pair, uint64_t old[2], uint64_t first, uint64_t second) {
+    bool swapped = false;
+    __asm__ volatile("lock cmpxchg16b %1"
+                     : "=@ccz"(swapped), "+m"(*(uint64_t(*)[2])pair), "+a"(old[0]), "+d"(old[1])
+                     : "b"(first), "c"(second)
+                     : "memory");
+    return swapped;
+}
+#endif
+
 /* Checks a printf-like function's arguments. MinGW's default dialect lacks C99's %zu. */
 #if defined(__MINGW32__) && !defined(__clang__)
 #define BG_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))

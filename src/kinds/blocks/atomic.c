@@ -1,4 +1,4 @@
-/* No CPU changes a whole block atomically, so a key's bits are set a 64-bit word at a time. An add
+/* No CPU changes a whole block atomically, so a key's bits are set a word or two at a time. An add
  * reads the key's words from last to first, and sets the missing ones from first to last. The key
  * is new only to the add that changes the last word that it saw missing.
  *
@@ -7,7 +7,7 @@
  * before that. An add that stops halfway holds up nobody. */
 #include "kinds/blocks/atomic.h"
 
-enum { AHEAD = 32, MOST_WORDS = 8 * BG_MAX_SLICES };
+enum { AHEAD = 32, MOST_PAIRS = 4 * BG_MAX_SLICES };
 
 typedef _Atomic uint64_t word;
 
@@ -21,10 +21,31 @@ BG_INLINE uint64_t bits_in_word(uint64_t pattern, unsigned lanes, size_t index) 
     return lanes == BG_SPLIT ? bg_pair_bits((uint32_t)pattern, index) : bg_lane_bit(pattern, index);
 }
 
+/* Sets these bits in two words. Returns whether it changed the last word that has any of them. */
+BG_INLINE bool fill(word *pair, uint64_t first, uint64_t second) {
+    uint64_t old[2] = {atomic_load_explicit(&pair[0], memory_order_relaxed),
+                       atomic_load_explicit(&pair[1], memory_order_relaxed)};
+    bool is_filled = false;
+#ifdef BG_SWAPS_PAIRS
+    while (!is_filled && (uintptr_t)pair % sizeof old == 0)
+        is_filled = bg_swap_pair(pair, old, old[0] | first, old[1] | second);
+#endif
+    if (!is_filled && first)
+        old[0] = atomic_fetch_or_explicit(&pair[0], first, memory_order_acq_rel);
+    if (!is_filled && second)
+        old[1] = atomic_fetch_or_explicit(&pair[1], second, memory_order_acq_rel);
+    return (second & ~old[1]) | (second ? 0 : first & ~old[0]);
+}
+
+BG_INLINE uint64_t missing_from(word *block, uint64_t pattern, unsigned lanes, size_t index) {
+    return bits_in_word(pattern, lanes, index) &
+           ~atomic_load_explicit(&block[index], memory_order_acquire);
+}
+
 BG_INLINE bool probe(bg_blocks table, unsigned lanes, uint64_t low, uint64_t high, bool adding) {
-    /* The words that lack a bit, last first. */
-    word *words[MOST_WORDS];
-    uint64_t bits[MOST_WORDS], any_missing = 0;
+    /* The pairs of words that lack a bit, last first. */
+    word *pairs[MOST_PAIRS];
+    uint64_t firsts[MOST_PAIRS], seconds[MOST_PAIRS], any_missing = 0;
     size_t count = 0;
     table.lanes = lanes;
     for (unsigned slice = table.slices; slice-- > 0;) {
@@ -32,21 +53,22 @@ BG_INLINE bool probe(bg_blocks table, unsigned lanes, uint64_t low, uint64_t hig
         word *block = words_of(table, slice, value);
         if (adding)
             bg_prefetch_to_write((const void *)block);
-        BG_UNROLL(8)
-        for (size_t i = bg_block_bytes(lanes) / sizeof(word); i-- > 0;) {
-            uint64_t missing = bits_in_word(pattern, lanes, i) &
-                               ~atomic_load_explicit(&block[i], memory_order_acquire);
-            any_missing |= missing;
-            words[count] = &block[i];
-            bits[count] = missing;
-            count += adding && missing;
+        BG_UNROLL(4)
+        for (size_t end = bg_block_bytes(lanes) / sizeof(word); end > 0; end -= 2) {
+            uint64_t second = missing_from(block, pattern, lanes, end - 1);
+            uint64_t first = missing_from(block, pattern, lanes, end - 2);
+            any_missing |= first | second;
+            pairs[count] = &block[end - 2];
+            firsts[count] = first;
+            seconds[count] = second;
+            count += adding && (first | second);
         }
     }
     if (!adding || count == 0)
         return !any_missing;
     while (--count > 0)
-        atomic_fetch_or_explicit(words[count], bits[count], memory_order_acq_rel);
-    return (bits[0] & ~atomic_fetch_or_explicit(words[0], bits[0], memory_order_acq_rel)) == 0;
+        fill(pairs[count], firsts[count], seconds[count]);
+    return !fill(pairs[0], firsts[0], seconds[0]);
 }
 
 /* The common layouts get code of their own. */
