@@ -59,7 +59,7 @@ def run(quick: bool) -> list[harness.Table]:
     table = harness.Table(
         f"One key in {FILES:,} Parquet files of {ROW_GROUPS} row groups and 8 columns, in ms",
         ["bloomgate find", f"DuckDB {duckdb.__version__} parquet_bloom_probe", "Times faster"],
-        note="The files are cached. `find` includes starting the command; DuckDB is already running.",
+        note="The files are cached. Only `find` includes starting a process.",
     )
     table.add(ours, theirs, theirs / ours)
     return [table]

@@ -67,7 +67,9 @@ BG_INLINE bg_status read_digest_line(const bg_list_line *line, size_t size) {
     bg_key text = line->text;
     if (text.size > 0 && bg_byte(text, 0) == 0xef) /* the downloader marks each range */
         bg_skip(&text, "\xef\xbb\xbf");
-    size_t colon = bg_find_byte(text, ':');
+    size_t usual = list->range[0] ? 2 * size - RANGE_DIGITS : 2 * size;
+    size_t colon =
+        usual < text.size && bg_byte(text, usual) == ':' ? usual : bg_find_byte(text, ':');
     bg_key digits = bg_trim(bg_before(text, colon));
     uint64_t count = 1;
     if (colon < text.size && !parse_count(bg_trim(bg_from(text, colon + 1)), &count))

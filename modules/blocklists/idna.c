@@ -18,7 +18,7 @@ enum {
 enum { SYMBOL = 1 << 8 }; /* a trait beside those for NFC: IDNA 2008 refuses it */
 
 static const uint32_t run_starts[] = {
-    /* times 4, plus the kind */
+/* times 4, plus the kind */
 #include "blocklists/unicode/run_starts.inc"
 };
 static const uint32_t run_values[] = {
@@ -32,6 +32,11 @@ static size_t find_run(uint32_t point) {
     return bg_last_at_most(run_starts, BG_LENGTH(run_starts), point << 2 | 3);
 }
 
+static bool is_in_run(uint32_t point, size_t run) {
+    return run + 1 < BG_LENGTH(run_starts) && point >= run_starts[run] / 4 &&
+           point < run_starts[run + 1] / 4;
+}
+
 static unsigned traits_of(uint32_t point) {
     size_t run = point < 0x80 ? 0 : find_run(point);
     return point >= 0x80 && run_starts[run] % 4 == KEPT ? run_values[run] : 0;
@@ -40,11 +45,18 @@ static unsigned traits_of(uint32_t point) {
 typedef struct label {
     uint32_t points[MAX_POINTS * BG_NFC_GROWTH];
     size_t count;
+    size_t run;      /* of the last code point, whose script the next most likely shares */
     unsigned traits; /* of all its code points */
-    bool keeps_bytes, has_deviation, has_capital_sharp_s;
+    unsigned last_class;
+    bool is_wide; /* some code point is outside ASCII */
+    bool needs_nfc, keeps_bytes, has_deviation, has_capital_sharp_s;
 } label;
 
-static void keep(label *self, uint32_t point, unsigned traits) {
+BG_INLINE void keep(label *self, uint32_t point, unsigned traits) {
+    unsigned class = traits & BG_CLASS;
+    self->needs_nfc |= (traits & BG_COMPOSES) || (class > 0 && class < self->last_class);
+    self->last_class = class;
+    self->is_wide |= point >= 0x80;
     self->traits |= traits;
     if (self->count < MAX_POINTS)
         self->points[self->count++] = point;
@@ -57,7 +69,7 @@ static bool is_deviation(uint32_t point) {
     return point == SHARP_S || point == FINAL_SIGMA || point == 0x200c || point == 0x200d;
 }
 
-static void keep_mapped(label *self, uint32_t point, unsigned traits, bg_spelling spelling) {
+BG_INLINE void keep_mapped(label *self, uint32_t point, unsigned traits, bg_spelling spelling) {
     self->has_deviation |= is_deviation(point);
     if (spelling != BG_TRANSITIONAL || !is_deviation(point)) {
         keep(self, point, traits);
@@ -74,7 +86,7 @@ static void map(label *self, uint32_t point, bg_spelling spelling) {
         self->has_capital_sharp_s = true;
         spelling = spelling == BG_SHARP_S ? BG_TRANSITIONAL : spelling;
     }
-    size_t run = find_run(point);
+    size_t run = self->run = is_in_run(point, self->run) ? self->run : find_run(point);
     uint32_t kind = run_starts[run] % 4, value = run_values[run];
     uint32_t offset = point - run_starts[run] / 4;
     if (kind == KEPT)
@@ -94,8 +106,8 @@ static bool is_dot(int32_t point) {
 
 /* Takes a label and its dot off the text, and returns the label's bytes. */
 static bg_key take_label(bg_key *text, bg_spelling spelling, label *self) {
-    self->count = self->traits = 0;
-    self->has_deviation = self->has_capital_sharp_s = false;
+    self->count = self->traits = self->last_class = 0;
+    self->is_wide = self->needs_nfc = self->has_deviation = self->has_capital_sharp_s = false;
     self->keeps_bytes = spelling == BG_UNCONVERTED;
     bg_key bytes = *text;
     size_t rest = text->size;
@@ -108,11 +120,11 @@ static bg_key take_label(bg_key *text, bg_spelling spelling, label *self) {
             *text = bg_from(bytes, bytes.size - rest + 1);
         } else if (point < 0x80) {
             keep(self, bg_lower((uint8_t)point), 0);
-        } else {
+        } else if (!self->keeps_bytes) {
             map(self, (uint32_t)point, spelling);
         }
     }
-    if (self->traits & (BG_CLASS | BG_COMPOSES)) {
+    if (self->needs_nfc) {
         self->count = bg_normalise(self->points, self->count, traits_of);
         self->traits = 0;
         for (size_t i = 0; i < self->count; i++)
@@ -154,27 +166,28 @@ static uint32_t next_bias(uint32_t delta, uint32_t written, bool is_first) {
 }
 
 static void put_points(bg_host *host, const uint32_t *points, size_t count) {
-    uint32_t basic = 0;
-    for (size_t i = 0; i < count; i++)
-        basic += points[i] < 0x80;
-    for (const char *prefix = "xn--"; basic < count && *prefix; prefix++)
+    for (const char *prefix = "xn--"; *prefix; prefix++)
         put(host, *prefix);
-    for (size_t i = 0; i < count; i++)
+    uint32_t basic = 0, next = UINT32_MAX;
+    for (size_t i = 0; i < count; i++) {
+        basic += points[i] < 0x80;
         if (points[i] < 0x80)
             put(host, points[i]);
-    if (basic > 0 && basic < count)
+        else if (points[i] < next)
+            next = points[i];
+    }
+    if (basic > 0)
         put(host, '-');
 
     uint32_t bias = FIRST_BIAS, delta = 0;
-    for (uint32_t written = basic, next = 0x80; written < count; next++, delta++) {
-        uint32_t gap = UINT32_MAX; /* a code point below `next` wraps round */
-        for (size_t i = 0; i < count; i++)
-            gap = points[i] - next < gap ? points[i] - next : gap;
-        next += gap;
-        delta += gap * (written + 1);
+    for (uint32_t written = basic, current = 0x80; written < count; current++, delta++) {
+        delta += (next - current) * (written + 1);
+        current = next;
+        next = UINT32_MAX;
         for (size_t i = 0; i < count; i++) {
-            delta += points[i] < next;
-            if (points[i] != next)
+            delta += points[i] < current;
+            next = points[i] > current && points[i] < next ? points[i] : next;
+            if (points[i] != current)
                 continue;
             put_number(host, delta, bias);
             bias = next_bias(delta, written + 1, written == basic);
@@ -189,10 +202,15 @@ static void put_points(bg_host *host, const uint32_t *points, size_t count) {
 static void put_label(bg_host *host, const label *self, bg_key bytes) {
     if (host->size > 0)
         put(host, '.');
-    if (!self->keeps_bytes)
+    if (self->keeps_bytes) {
+        for (size_t i = 0; i < bytes.size; i++)
+            put(host, bg_lower(bg_byte(bytes, i)));
+    } else if (self->is_wide) {
         put_points(host, self->points, self->count);
-    for (size_t i = 0; self->keeps_bytes && i < bytes.size; i++)
-        put(host, bg_lower(bg_byte(bytes, i)));
+    } else {
+        for (size_t i = 0; i < self->count; i++)
+            put(host, self->points[i]);
+    }
 }
 
 bool bg_spell_name(bg_key text, bg_spelling spelling, bg_host *host) {
@@ -202,6 +220,7 @@ bool bg_spell_name(bg_key text, bg_spelling spelling, bg_host *host) {
     /* Labels are numbered from 1. These are the last ones that have each thing. */
     size_t labels = 0, sharp_s = 0, symbol = 0, deviation = 0;
     label next;
+    next.run = 0;
     while (text.size > 0) {
         bg_key bytes = take_label(&text, spelling, &next);
         sharp_s = next.has_capital_sharp_s ? labels + 1 : sharp_s;

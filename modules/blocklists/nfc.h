@@ -6,8 +6,8 @@
 
 enum { BG_NFC_GROWTH = 4 }; /* the most code points that one decomposes into */
 
-/* Traits of a code point: its combining class, and whether it may join the one before. Text in
- * which none has either is in NFC already. */
+/* Traits of a code point: its combining class, and whether it may join the one before. Text is
+ * in NFC already if none may join, and its marks are in the order of their classes. */
 enum { BG_CLASS = 0xff, BG_COMPOSES = 1 << 9 };
 typedef unsigned bg_traits_of(uint32_t point);
 

@@ -2,16 +2,20 @@
 
 #include "keys/utf8.h"
 
-/* The size of the space that opens the text, or 0. */
-static size_t space_size(bg_key text) {
-    if (bg_byte(text, 0) < 0x80)
-        return bg_is_space(bg_byte(text, 0));
+static size_t wide_space_size(bg_key text) {
     bg_key rest = text;
     int32_t point = bg_take_code_point(&rest);
     bool is_space = point == 0x85 || point == 0xa0 || point == 0x1680 ||
                     (point >= 0x2000 && point <= 0x200b) || point == 0x2028 || point == 0x2029 ||
                     point == 0x202f || point == 0x205f || point == 0x3000 || point == 0xfeff;
     return is_space ? text.size - rest.size : 0;
+}
+
+/* The size of the space that opens the text, or 0. */
+BG_INLINE size_t space_size(bg_key text) {
+    uint8_t lead = bg_byte(text, 0);
+    bool may_be_wide = lead == 0xc2 || (lead >= 0xe1 && lead <= 0xe3) || lead == 0xef;
+    return may_be_wide ? wide_space_size(text) : bg_is_space(lead);
 }
 
 static size_t last_space_size(bg_key text) {
@@ -37,7 +41,7 @@ static bool may_have_space(uint64_t bytes) {
 }
 
 /* A space of no width divides nothing: within a name, browsers pass over it. */
-static bool divides_words(bg_key text) {
+BG_INLINE bool divides_words(bg_key text) {
     return space_size(text) > 0 && !bg_starts_with(text, "\xe2\x80\x8b") &&
            !bg_starts_with(text, "\xef\xbb\xbf");
 }

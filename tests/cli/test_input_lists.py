@@ -27,7 +27,7 @@ def test_a_blocklist_without_a_key_type_is_refused_with_both_ways_out(reader):
 
 
 def test_a_huge_hosts_line_takes_little_more_than_its_size(reader, build_dir, tmp_path):
-    line = b"0.0.0.0 first.example" + b" a" * 4_000_000 + b" last.example\n"
+    line = b"0.0.0.0 first.example" + b" a" * 2_000_000 + b" last.example\n"
     path, made = reader.write(line), tmp_path / "made.bgf"
     command = [build_dir / "cli" / "bloomgate", "build", "-o", made, "--keys=domain", "-n100"]
     peak = subprocess.check_output(
@@ -36,7 +36,7 @@ def test_a_huge_hosts_line_takes_little_more_than_its_size(reader, build_dir, tm
     names = [b"first.example", b"a", b"last.example"]
     expected, _ = reader.build("--keys=domain", input=b"0.0.0.0 " + b" ".join(names))
     assert made.read_bytes() == expected.read_bytes()
-    assert int(peak) * 1024 < 10 * len(line)
+    assert int(peak) * 1024 < 10 * len(line)  # a key for each name would take 16 times
 
 
 def test_a_failure_within_a_huge_line_names_it(reader):

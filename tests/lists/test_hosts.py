@@ -2,12 +2,16 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
+from bisect import bisect_right
 from pathlib import Path
 
 import pytest
+import unicodedata2
 from bloomgate import BadKeyError, Filter
+from idna import uts46data
 
 PINNED = Path(__file__).parents[1] / "pinned"
 
@@ -137,3 +141,30 @@ def test_files_of_the_first_release_hold_every_key_that_was_added(keys):
 def test_a_stored_rule_for_subdomains_alone():
     stored = Filter.open(PINNED / "spellings" / "subdomains-alone.bgf")
     assert stored.contains_many(["www.a.example", "a.example"]) == [True, False]
+
+
+@pytest.mark.slow
+def test_every_code_point_and_many_marks_are_spelled_as_unicode_says():
+    def mapped(letter):
+        row = bisect_right(uts46data.uts46_starts, ord(letter)) - 1
+        is_mapped = chr(uts46data.uts46_statuses[row]) in "MI"
+        return (uts46data.uts46_replacements[row] or "") if is_mapped else letter
+
+    def spelled(label):
+        text = unicodedata2.normalize("NFC", "".join(map(mapped, label)))
+        return text if text.isascii() else "xn--" + text.encode("punycode").decode()
+
+    letters = [chr(point) for point in range(0x80, 0x30000) if not 0xD800 <= point < 0xE000]
+    parts = [c for c in letters if unicodedata2.normalize("NFD", c) != c and not "각" < c <= "힣"]
+    chance = random.Random(3)
+    labels = [f"a{letter}" for letter in letters]
+    for letter in parts * 10:
+        extra = chance.choices("\u0301\u0323\u0334\u0345\u0f71\u1161\u11a8" + letter, k=2)
+        points = [*unicodedata2.normalize("NFD", letter), *extra]
+        labels.append("a" + "".join(chance.sample(points, len(points))))
+    pairs = [(label, spelled(label)) for label in labels]
+    pairs = [pair for pair in pairs if re.fullmatch("[a-z0-9-]+", pair[1])]
+    known = Filter.build([f"{name}.n{i}" for i, (_, name) in enumerate(pairs)], 1e-9, keys="domain")
+    answers = known.contains_many([f"{label}.n{i}" for i, (label, _) in enumerate(pairs)])
+    assert len(pairs) > 200_000
+    assert [pair for pair, found in zip(pairs, answers, strict=True) if not found] == []

@@ -113,8 +113,8 @@ static bool take_date(bg_key *text, int64_t *days) {
     year--;
     *days = year * 365 + year / 4 - year / 100 + year / 400 - DAYS_TO_1970;
     *days += (month > 2 && is_leap) + day - 1;
-    while (--month > 0)
-        *days += month_days[month - 1];
+    for (int earlier = 1; earlier < 12; earlier++)
+        *days += earlier < month ? month_days[earlier - 1] : 0;
     return true;
 }
 
