@@ -219,6 +219,19 @@ TEST(redisblooms_fields_load_and_take_writes) {
                  "sizes");
 }
 
+TEST(a_heap_of_one_item_over_and_over_is_damaged) {
+    enum { K = 1000 };
+    static uint32_t heap[K][6];
+    static bg_key items[K];
+    for (size_t i = 0; i < K; i++)
+        items[i] = (bg_key){"a", 2};
+    bg_filter *filter;
+    assert_fails(bg_top_from_redisbloom(&(bg_options){.k = K, .width = 1, .depth = 1, .decay = 1},
+                                        (bg_key){heap, 8}, (bg_key){heap, sizeof heap}, items,
+                                        &filter),
+                 BG_DAMAGED, "repeat");
+}
+
 RUN_TESTS(cmocka_unit_test(the_default_size_finds_the_top_of_a_zipf_stream),
           cmocka_unit_test(ties_break_as_redisblooms_clients_expect),
           cmocka_unit_test(the_list_stays_whole_and_depends_only_on_the_order_of_adds),
@@ -227,4 +240,5 @@ RUN_TESTS(cmocka_unit_test(the_default_size_finds_the_top_of_a_zipf_stream),
           cmocka_unit_test(a_key_that_passes_the_memory_limit_changes_nothing),
           cmocka_unit_test(a_key_type_joins_spellings_and_the_first_is_listed),
           cmocka_unit_test(what_it_cannot_do_is_refused),
-          cmocka_unit_test(redisblooms_fields_load_and_take_writes))
+          cmocka_unit_test(redisblooms_fields_load_and_take_writes),
+          cmocka_unit_test(a_heap_of_one_item_over_and_over_is_damaged))

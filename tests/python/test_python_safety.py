@@ -139,6 +139,22 @@ def test_every_use_sees_a_run_of_single_adds(length, tmp_path):
         assert seen.to_bytes() == Filter(100_000).to_bytes()
 
 
+def test_single_adds_from_many_threads_survive_lookups_and_merges():
+    seen, other = Filter(200_000), Filter(200_000)
+
+    def work(thread):
+        for i in range(30_000):
+            seen.add(key := f"clé {thread} {i}")
+            if i % 997 == 0:
+                other.update(seen)
+                assert key in other
+
+    in_threads(work, 4)
+    expected = Filter(200_000)
+    expected.update(f"clé {thread} {i}" for thread in range(4) for i in range(30_000))
+    assert seen.to_bytes() == expected.to_bytes()
+
+
 def test_a_run_of_single_adds_reaches_other_sharers_at_once(tmp_path):
     with Filter.share(tmp_path / "f", 100_000) as ours, Filter.share(tmp_path / "f") as theirs:
         for key in range(100):
@@ -193,7 +209,7 @@ def test_a_key_may_change_its_list_or_close_the_filter():
 
     seen, keys = Filter(100, 1e-9), [f"key {i}" for i in range(9)]
     keys.insert(2, Meddler(keys.clear))
-    assert seen.contains_many(keys) == [False] * 3
+    assert seen.contains_many(keys) in ([False] * 3, [False] * 10)  # with no GIL, it reads a copy
     with pytest.raises(ValueError, match="closed"):
         seen.update([1, Meddler(seen.close), 2])
 

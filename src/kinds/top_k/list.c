@@ -81,19 +81,27 @@ static uint32_t first_empty_cell(const bg_filter *filter, uint64_t id) {
     return cell;
 }
 
-/* The entries after the cell are inserted again, so that the gap hides none of them. */
-static void empty_cell(bg_filter *filter, uint32_t cell) {
-    set_cell(filter, cell, BG_UNLISTED);
-    for (uint32_t left = bg_top_slots(filter); left > 0; left--) {
-        cell = next_cell(filter, cell);
+static uint32_t distance(const bg_filter *filter, uint32_t from, uint32_t to) {
+    return to >= from ? to - from : to + cell_count(filter) - from;
+}
+
+uint32_t bg_top_probes_to(const bg_filter *filter, bg_top_slot slot) {
+    return distance(filter, home_cell(filter, slot.id), slot.cell);
+}
+
+/* A later entry moves back into the gap if its search would stop there. */
+static void empty_cell(bg_filter *filter, uint32_t gap) {
+    for (uint32_t cell = next_cell(filter, gap); place_in(filter, cell) != BG_UNLISTED;
+         cell = next_cell(filter, cell)) {
         uint32_t place = place_in(filter, cell);
-        if (place == BG_UNLISTED)
-            break;
-        set_cell(filter, cell, BG_UNLISTED);
         bg_top_slot slot = bg_top_slot_at(filter, place);
-        slot.cell = first_empty_cell(filter, slot.id);
+        if (bg_top_probes_to(filter, slot) < distance(filter, gap, cell))
+            continue;
+        slot.cell = gap;
         store_slot(filter, place, slot);
+        gap = cell;
     }
+    set_cell(filter, gap, BG_UNLISTED);
 }
 
 /* ---- The text: keys are appended, and the listed ones move to a new table when it is full. ----

@@ -57,6 +57,9 @@ void bg_top_clear_list(bg_filter *filter);
 #define BG_UNLISTED UINT32_MAX
 uint32_t bg_top_find(const bg_filter *filter, const bg_top_key *key);
 
+/* The cells that a search passes before it finds this slot. */
+uint32_t bg_top_probes_to(const bg_filter *filter, bg_top_slot slot);
+
 /* Makes room for `size` more bytes of text, or changes nothing. */
 bg_status bg_top_make_room(bg_filter *filter, size_t size);
 

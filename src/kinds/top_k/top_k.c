@@ -11,7 +11,7 @@
 
 enum { DECAY, HALF_LIFE, IS_IMPORTED }; /* the filter's extras */
 enum { DEFAULT_K = 10, DEFAULT_DEPTH = 3, LEAST_WIDTH = 1024, WIDTH_A_SLOT = 32 };
-enum { BUCKET_BYTES = 8, REDISBLOOM_FINGERPRINT_SEED = 1919 };
+enum { BUCKET_BYTES = 8, REDISBLOOM_FINGERPRINT_SEED = 1919, MOST_IMPORT_PROBES = 256 };
 static const double DEFAULT_DECAY = 0.9;
 
 static double decay_of(const bg_filter *filter) {
@@ -299,6 +299,9 @@ bg_status bg_top_import(bg_filter *filter, bg_key buckets, bg_key heap, const bg
         bg_top_key key = {imported_id(fields[0], is_whole ? text.size : fields[1]), text,
                           BG_BYTE_KEYS};
         bg_top_put(filter, place, &key, fields[4]);
+        /* No chance gives so long a search, and more of them would take quadratic time. */
+        if (bg_top_probes_to(filter, bg_top_slot_at(filter, place)) > MOST_IMPORT_PROBES)
+            return bg_fail(BG_DAMAGED, "the top-k is damaged: its fingerprints repeat");
     }
     return BG_OK;
 }
