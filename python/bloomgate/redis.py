@@ -217,6 +217,8 @@ def _shard_keys(name: str, plan: _Plan) -> list[str]:
 def _batches(keys: Any) -> Iterator[list[bytes]]:
     if isinstance(keys, (str, bytes, bytearray)):
         raise TypeError("expected many keys, not one; put it in a list")
+    if getattr(getattr(keys, "dtype", None), "kind", None) == "S":
+        Filter(1).contains_many(keys)  # raises for binary keys, whose last NULs would be lost
     items = map(key_bytes, keys.to_pylist() if hasattr(keys, "to_pylist") else keys)
     while batch := list(islice(items, _KEYS_PER_ROUND_TRIP)):
         yield batch

@@ -133,7 +133,9 @@ additions add_items(request *r, const addition *how) {
         batch = status == BG_OK ? least(2 * batch, count) : 1;
         if (status != BG_OK) {
             how->reply_refused(r, status);
-            if (status == BG_FULL && room && how->is_full && how->is_full(r, p.items[p.next]))
+            /* Each try at growing or making room costs as much as hundreds of adds. */
+            if (status == BG_NO_MEMORY ||
+                (status == BG_FULL && room && how->is_full && how->is_full(r, p.items[p.next])))
                 p.room = 0;
             p.next++;
         }

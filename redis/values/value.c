@@ -153,14 +153,23 @@ uint64_t total_capacity(const bg_filter *filter, const bg_info *info) {
     return capacity;
 }
 
+/* Planning every layer takes 0.2 ms, and most keys have the same sizes, so the last plan is kept.
+ */
 uint64_t max_scaled_capacity(uint64_t capacity, double rate, uint32_t growth) {
-    bg_options options = {.kind = "scalable",
-                          .capacity = capacity,
-                          .fp_rate = rate,
-                          .growth = growth,
-                          .memory_limit = (uint64_t)config.max_filter_bytes};
-    uint64_t most;
-    return bg_plan_growth(&options, &most) == BG_OK ? most : 0;
+    static bg_options last;
+    static uint64_t most;
+    uint64_t limit = (uint64_t)config.max_filter_bytes;
+    if (capacity == last.capacity && rate == last.fp_rate && growth == last.growth &&
+        limit == last.memory_limit)
+        return most;
+    last = (bg_options){.kind = "scalable",
+                        .capacity = capacity,
+                        .fp_rate = rate,
+                        .growth = growth,
+                        .memory_limit = limit};
+    if (bg_plan_growth(&last, &most) != BG_OK)
+        most = 0;
+    return most;
 }
 
 uint64_t count_items(const bg_filter *filter) {

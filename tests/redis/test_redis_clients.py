@@ -90,9 +90,11 @@ def test_redis_pys_own_tests(server, protocol):
     """They skip CELL_SIZE, which came after the version of RedisBloom that the module reports."""
     url = f"redis://{HOST}:{server.port}/0"
     options = [f"--redis-url={url}", f"--redis-mod-url={url}", f"--protocol={protocol}"]
-    peers.pip("pytest-asyncio")
+    source = peers.pip_source("redis")
+    if not (source / "pytest_asyncio").exists():  # there, so that our own runs do not load it
+        peers.pip("--no-deps", "--target", str(source), "pytest-asyncio")
     command = [sys.executable, "-m", "pytest", "-q", "-rs", "tests/test_bloom.py", *options]
-    ran = subprocess.run(command, cwd=peers.pip_source("redis"), capture_output=True, text=True)
+    ran = subprocess.run(command, cwd=source, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout
     passed, skipped = re.search(r"(\d+) passed(?:, (\d+) skipped)?", ran.stdout).groups("0")
     assert int(passed) >= 36, ran.stdout

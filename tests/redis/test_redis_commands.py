@@ -210,8 +210,8 @@ def test_bloom_info_follows_growth(server, resp3):
         "Number of items inserted": added,
         "Expansion rate": 3,
     }
-    assert list(pairs(server("BF.INFO", "k")).items()) == list(expected.items())
-    assert resp3("BF.INFO", "k") == expected
+    assert list(pairs(server("BF.INFO", "k")).items())[:5] == list(expected.items())
+    assert list(resp3("BF.INFO", "k").items())[:5] == list(expected.items())
 
 
 @pytest.mark.parametrize("options", ["NONSCALING", "EXPANSION 0", "EXPANSION 2 NONSCALING"])

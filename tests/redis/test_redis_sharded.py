@@ -46,6 +46,14 @@ def test_keys_are_those_of_a_local_filter(client):
             sharded.update(wrong)
 
 
+def test_digests_in_an_array_keep_their_last_nuls_or_are_refused(client):
+    sharded, digest = ShardedFilter(client, "seen", 1e3, 1e-6), b"\xff" * 15 + b"\0"
+    with pytest.raises(TypeError, match="V16"):
+        sharded.update(numpy.array([digest], "S16"))
+    sharded.update(numpy.array([digest], "V16"), numpy.array([b"text"], "S16"))
+    assert sharded.contains_many([digest, digest[:-1], "text"]) == [True, False, True]
+
+
 def test_clients_cannot_disagree(client):
     with ThreadPoolExecutor(4) as pool:
         racers = list(pool.map(lambda _: ShardedFilter(client, "seen", 100, shards=8), range(4)))
@@ -183,7 +191,7 @@ def keep_using(seen, added, stop):
 
 
 @pytest.mark.slow
-def test_on_a_cluster_through_a_resharding_and_a_failover(start):
+def test_on_a_cluster_through_a_resharding_and_a_failover(start, tmp_path):
     cluster = Cluster(start)
     seen, added = ShardedFilter(cluster.connect(), "seen", 1_000_000, shards=96), items(50_000)
     seen.update(added)
@@ -191,6 +199,10 @@ def test_on_a_cluster_through_a_resharding_and_a_failover(start):
     assert all(node("DBSIZE") > 10 for node in (giver, taker, third))
     assert third("CMS.MERGE", "a", 1, "b").startswith("CROSSSLOT")
     assert third("BF.MERGE", "a", "b").startswith("CROSSSLOT")
+    assert third("TDIGEST.MERGE", "a", 1, "b").startswith("CROSSSLOT")
+    Filter(100).save(tmp_path / "f")
+    for _ in range(2):
+        upload(cluster.connect(), "file", tmp_path / "f")
 
     held, stop = taker("DBSIZE"), threading.Event()
     ids = [node("CLUSTER", "MYID").decode() for node in (giver, taker)]
