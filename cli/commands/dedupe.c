@@ -15,6 +15,7 @@
 
 #define DEFAULT_LOSS_RATE 1e-6
 enum { FIRST_CAPACITY = 1000000 };
+enum { HASHING_MEMORY = 4 << 20 }; /* the least that a set takes; it stays untouched */
 
 static const char *state_folder, *key_type, *consumer_command;
 static uint64_t memory;
@@ -182,7 +183,8 @@ static int run(arguments operands) {
     check_options();
     input_options input = inputs_from(operands);
     input.keep_empty = true;
-    history_options wanted = {state_folder, key_type, memory_after_input(memory, &input),
+    uint64_t room = memory_after_input(memory, &input);
+    history_options wanted = {state_folder, key_type, counts_lines() ? HASHING_MEMORY : room,
                               choose_filter()};
     bool catches_signals = state_folder || (show_stats && !counts_lines());
     if (catches_signals)
@@ -196,7 +198,7 @@ static int run(arguments operands) {
         consumer_start(consumer_command);
     job.paced = catches_signals && output_is_pipe();
     if (counts_lines())
-        job.lines = print_occurrences(&input, &job.past, counting, wanted.memory);
+        job.lines = print_occurrences(&input, &job.past, counting, room);
     else
         read_input(&input, (input_handlers){.parallel = digest_batch,
                                             .ordered = select_batch,

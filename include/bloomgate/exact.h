@@ -15,7 +15,8 @@
  * Crashes    An add that has returned survives the death of any process. It survives a power cut
  *            once bg_exact_sync or bg_exact_close has returned.
  * Failures   As in bloomgate.h. Stored keys are verified as they are read, so any call may be
- *            BG_DAMAGED. A batch that fails has answered, and added, the keys before `key_index`.
+ *            BG_DAMAGED or BG_TRUNCATED. A batch that fails has answered, and added, the keys
+ *            before `key_index`.
  */
 #ifndef BLOOMGATE_EXACT_H
 #define BLOOMGATE_EXACT_H

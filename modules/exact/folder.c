@@ -48,12 +48,15 @@ static bg_status create_set(const char *folder, const char *keys) {
     return bg_os_sync_folder(parent.text) ? BG_OK : bg_fail_system("sync", parent.text);
 }
 
-/* BG_DAMAGED unless every run of the generation that was never synced has come through whole. */
-static bg_status open_generation(bg_store *store, const bg_manifest *live,
-                                 const bg_manifest *committed) {
+/* BG_TRUNCATED unless all of the generation reached the disk. */
+static bg_status open_generation(bg_store *store, bg_live *file, const bg_manifest *committed) {
+    const bg_manifest *live = &file->header.manifest;
+    bg_status status = bg_live_open(file, store->folder);
+    if (status != BG_OK)
+        return status == BG_DAMAGED ? BG_TRUNCATED : status;
     if (live->next_id < committed->next_id ||
         memcmp(live->secret, committed->secret, sizeof live->secret) != 0)
-        return BG_DAMAGED;
+        return BG_TRUNCATED;
     BG_TRY(bg_store_open(store, live));
     for (size_t i = 0; i < store->run_count; i++)
         if (store->runs[i].entry.id >= committed->next_id)
@@ -82,12 +85,13 @@ static bg_status recover(const char *folder, bg_manifest *committed) {
     bg_live live;
     bg_store_counters counters = {0};
     bg_store store = {folder, &counters};
-    bg_status status = bg_live_open(&live, folder);
-    status = status == BG_OK ? open_generation(&store, &live.header.manifest, committed) : status;
-    if (status == BG_OK)
+    bg_status status = open_generation(&store, &live, committed);
+    if (status == BG_OK) {
         status = commit_generation(&store, live.table.slots, committed);
-    else if (status == BG_DAMAGED)
-        status = BG_OK;
+    } else if (status == BG_TRUNCATED) { /* give it up only if the last sync is there */
+        bg_store_close(&store);
+        status = bg_store_open(&store, committed);
+    }
     bg_store_close(&store);
     bg_live_close(&live);
     return status == BG_OK ? bg_manifest_read(folder, committed) : status;

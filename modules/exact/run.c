@@ -25,8 +25,9 @@ static BG_NOINLINE bg_status fail_on(const bg_run *run, const char *action) {
     return bg_fail_system(action, path.text);
 }
 
-static BG_NOINLINE bg_status fail_damaged(const bg_run *run, const char *reason) {
-    return bg_fail_damaged(path_of(run).text, reason);
+/* A power cut can do this to a run that was never synced. */
+static BG_NOINLINE bg_status fail_incomplete(const bg_run *run, const char *reason) {
+    return bg_fail(BG_TRUNCATED, "%s is damaged: %s", path_of(run).text, reason);
 }
 
 static uint64_t size_of(const bg_run *run) { return run->entry.blocks * sizeof(bg_block); }
@@ -40,10 +41,11 @@ static uint64_t checksum_of(const bg_run *run, const bg_block *block, uint64_t i
     return bg_exact_checksum(block, offsetof(bg_block, checksum)) + run->entry.salt + index;
 }
 
-static bg_status verify(const bg_run *run, const bg_block *block, uint64_t index) {
-    return block->checksum == checksum_of(run, block, index) && block->count <= BG_BLOCK_DIGESTS
-               ? BG_OK
-               : fail_damaged(run, "it fails its checksum");
+static BG_NOINLINE bg_status verify(const bg_run *run, const bg_block *block, uint64_t index) {
+    if (block->checksum == checksum_of(run, block, index) && block->count <= BG_BLOCK_DIGESTS)
+        return BG_OK;
+    return block->checksum == 0 ? fail_incomplete(run, "a block is blank")
+                                : bg_fail_damaged(path_of(run).text, "it fails its checksum");
 }
 
 static bg_status read_blocks(const bg_run *run, uint64_t first, size_t count, bg_block *blocks) {
@@ -58,9 +60,9 @@ bg_status bg_run_open(bg_run *run, const char *folder, bg_run_entry entry) {
     bg_status status = BG_OK;
     if (!bg_os_open(path_of(run).text, BG_FILE_WRITE, &run->file) ||
         !bg_os_file_facts(&run->file, &facts))
-        status = errno == ENOENT ? fail_damaged(run, "it is missing") : fail_on(run, "open");
+        status = errno == ENOENT ? fail_incomplete(run, "it is missing") : fail_on(run, "open");
     else if (facts.size != size_of(run))
-        status = fail_damaged(run, "its size is wrong");
+        status = fail_incomplete(run, "its size is wrong");
     if (status != BG_OK)
         bg_run_close(run);
     return status;

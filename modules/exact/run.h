@@ -1,6 +1,7 @@
 /* One run: a file of sorted digests that is written once. A digest lies in the block that its value
  * points to or, if that is full, soon after. So a search needs no index and mostly reads one block.
- * Every read verifies the block's checksum. */
+ * Every read verifies the block's checksum. A run that is missing, short or blank in
+ * part is BG_TRUNCATED, and any other fault is BG_DAMAGED. */
 #pragma once
 
 #include "manifest.h"

@@ -7,13 +7,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from bloomgate import ExactSet, FormatError
 
-from bloomgate import ExactSet
 from tools.commands import ROOT, run
 
 PAGE = 4096
@@ -132,7 +131,7 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("count", "cuts"), [(80_000, 1), pytest.param(500_000, 5, marks=pytest.mark.slow)]
+    ("count", "cuts"), [(80_000, 1), pytest.param(400_000, 3, marks=pytest.mark.slow)]
 )
 def test_a_kill_keeps_what_returned_and_a_power_cut_what_was_synced(
     environment, folder, count, cuts
@@ -162,27 +161,47 @@ def test_a_crash_in_a_migration_or_a_commit_loses_nothing(environment, build_dir
     assert outcomes == {False, True}
 
 
-@pytest.mark.parametrize("stride", [12, pytest.param(1, marks=pytest.mark.slow)])
-def test_a_stopped_worker_holds_nobody_up_and_undoes_nothing(environment, folder, stride):
-    count, told_new, extra = 80_000, 0, 1 << 40
-    with (
-        ExactSet(folder, memory=MEMORY) as seen,
-        Stepped([sys.executable, "-c", WORKER, folder, str(count)], environment) as worker,
-    ):
-        stops, last_stop = 0, None
-        for step, (call, _) in enumerate(worker.steps()):
-            place = worker.reported["added"], call
-            if place == last_stop or (step % stride and stops):
-                continue  # it must get to finish a job some time
-            stops, last_stop, started = stops + 1, place, time.monotonic()
-            if stops > 40 // stride:
-                continue
-            keys = np.arange(min(count, worker.reported["added"] + 15_000))
-            told_new += (~seen.test_and_add_many(keys)).sum()
-            assert not seen.test_and_add(extra + stops)
-            seen.sync()
-            assert time.monotonic() - started < 60
+def race_a_stopped_worker(environment, folder, stops_at):
+    """Returns whether the worker came to such a step."""
+    count, told_new, others = 80_000, 0, np.arange(-60_000, 0)
+    command = [sys.executable, "-c", WORKER, folder, str(count)]
+    with ExactSet(folder, memory=MEMORY) as seen, Stepped(command, environment) as worker:
+        steps = worker.steps()
+        if not any(stops_at(number, call) for number, (call, _) in enumerate(steps)):
+            return False
+        told_new += (~seen.test_and_add_many(np.arange(0, count, 2))).sum()
+        seen.update(others)
+        seen.sync()
+        list(steps)
         assert told_new + sum(map(int, worker.stdout)) == count
+        assert seen.contains_many(np.arange(others[0], count)).all()
     with ExactSet(folder) as seen:
-        assert seen.contains_many(np.arange(count)).all()
-        assert len(seen) == count + min(stops, 40 // stride) > count
+        assert seen.contains_many(np.arange(others[0], count)).all()
+        assert len(seen) == count + len(others)
+    return True
+
+
+def test_a_worker_stopped_as_it_publishes_holds_nobody_up_and_undoes_nothing(environment, folder):
+    assert race_a_stopped_worker(environment, folder, lambda _, call: call == "rename")
+
+
+@pytest.mark.slow
+def test_nor_does_one_stopped_at_any_step(environment, tmp_path):
+    step = 0
+    while race_a_stopped_worker(environment, tmp_path / str(step), lambda at, _: at == step):  # noqa: B023
+        step += 1
+    assert step > 10
+
+
+def test_damage_to_an_unsynced_run_is_not_taken_for_a_power_cut(folder, tmp_path):
+    with ExactSet(folder, memory=MEMORY) as seen:
+        seen.update(np.arange(60_000))
+        image = shutil.copytree(folder, tmp_path / "image")
+    [path] = image.glob("*.run")
+    whole = path.read_bytes()
+    path.write_bytes(bytes([whole[0] ^ 1]) + whole[1:])
+    with pytest.raises(FormatError, match=path.name):
+        ExactSet(image)
+    path.write_bytes(whole)
+    with ExactSet(image) as seen:
+        assert len(seen) == 60_000

@@ -14,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-
 from bloomgate import ConflictError, ExactSet
 
 MEMORY = 4 << 20
@@ -45,19 +44,17 @@ def test_each_key_is_new_exactly_once(tmp_path, inherits):
     told_new = shared_zeros(WORKERS, count)
 
     def work(number):
-        with inherited or ExactSet(tmp_path, memory=MEMORY) as seen:
+        with inherited if inherits else ExactSet(tmp_path, memory=MEMORY) as seen:
             for key in range(5000):
                 told_new[number, key] += not seen.test_and_add(key)
             for keys in np.array_split(np.arange(count), 300):
                 told_new[number, keys] += ~seen.test_and_add_many(keys)
 
     inherited = ExactSet(tmp_path, memory=MEMORY) if inherits else None
-    if inherited is not None:
-        inherited.add("so that it is true")
     finish(*[fork(work, number) for number in range(WORKERS)])
     assert (told_new.sum(axis=0) == 1).all()
     with ExactSet(tmp_path) as seen:
-        assert len(seen) == count + inherits
+        assert len(seen) == count
 
 
 @pytest.mark.parametrize("kills", [50, pytest.param(3000, marks=pytest.mark.slow)])
