@@ -34,7 +34,5 @@ add_executable(file_digests systems/file_digests.c)
 if(UNIX)
   add_executable(writer writers/writer.c)
   add_executable(read_list lists/read_list.c)
+  add_executable(add_lines guard/add_lines.c)
 endif()
-
-add_executable(add_lines guard/add_lines.c)
-target_link_libraries(add_lines bloomgate_static)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tools import peers
 from tools.commands import ROOT, run
 
-WASI_PACKAGES = ["clang", "lld", "wasi-libc", "libclang-rt-dev-wasm32"]
+WASI_PACKAGES = ["clang", "lld", "llvm", "wasi-libc", "libclang-rt-dev-wasm32"]
 
 
 @dataclass
@@ -44,6 +44,7 @@ SYSTEMS = {
     "macos-x86-64": _macos("x86_64"),
 }
 
+peers.CACHE.mkdir(parents=True, exist_ok=True)
 ENVIRONMENT = os.environ | {"WINEPREFIX": str(peers.CACHE / "wine"), "WINEDEBUG": "-all"}
 
 

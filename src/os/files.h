@@ -21,7 +21,8 @@ typedef struct bg_file {
     intptr_t handle;
     bool is_open;
     bool closes_on_fork;
-    unsigned forks; /* bg_os_fork_count when it was opened */
+    unsigned forks;  /* bg_os_fork_count when it was opened */
+    uint32_t volume; /* Windows: noted at opening, since Wine loses it if the file is renamed */
 } bg_file;
 
 typedef struct bg_file_facts {

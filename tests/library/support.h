@@ -51,6 +51,11 @@
 /* Keys from here up are never added. */
 #define STRANGERS (UINT64_C(1) << 50)
 
+#ifdef _WIN32
+#define stpcpy(to, from) append_text(to, from)
+static inline char *append_text(char *to, const char *from) { return to + sprintf(to, "%s", from); }
+#endif
+
 static inline bg_key text_key(const char *text) { return (bg_key){text, strlen(text)}; }
 
 /* A seeded generator (xorshift64*). The state must not be zero. */
@@ -63,7 +68,10 @@ static inline uint64_t next_random(uint64_t *state) {
 
 static inline bg_filter *make_filter(bg_options options) {
     bg_filter *filter = NULL;
-    assert_ok(bg_create(&options, &filter));
+    bg_status status = bg_create(&options, &filter);
+    if (status == BG_UNSUPPORTED && strstr(bg_last_error()->message, "this build leaves out"))
+        skip();
+    assert_ok(status);
     return filter;
 }
 

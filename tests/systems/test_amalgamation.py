@@ -5,7 +5,6 @@ import re
 import tarfile
 
 import pytest
-from bloomgate import FORMATS
 
 from tools.commands import ROOT, run
 from tools.systems import ENVIRONMENT, SYSTEMS, copy_xxhash
@@ -56,6 +55,8 @@ def test_it_gives_the_library_s_bytes(compiled, core, build_dir, tmp_path):
 
 
 def test_it_picks_a_kernel_and_refuses_the_modules_names(compiled, core, bloomgate, tmp_path):
+    from bloomgate import FORMATS  # here, so that `./dev systems` needs no Python build
+
     compiler, built = compiled
     program = link(compiler, core, tmp_path / "embedder", HERE / "embedder.c", built)
     bloomgate("build", "-n", 10, "-o", tmp_path / "f.bgf", input=b"a\n")

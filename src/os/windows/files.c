@@ -48,7 +48,12 @@ bool bg_os_reserve(const bg_file *file, uint64_t size) {
             bg_win32_fail());
 }
 
+/* Windows may move the time of the last write again when the file is closed, and a save would then
+ * take its own file for another writer's. It leaves alone a time that was set by hand. */
 bool bg_os_sync(const bg_file *file) {
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    SetFileTime(bg_win32_handle(file), NULL, NULL, &now);
     return FlushFileBuffers(bg_win32_handle(file)) || bg_win32_fail();
 }
 
@@ -62,7 +67,7 @@ bool bg_os_file_facts(const bg_file *file, bg_file_facts *facts) {
     if (!GetFileInformationByHandle(handle, &found) ||
         !GetFileInformationByHandleEx(handle, FileBasicInfo, &times, sizeof times))
         return bg_win32_fail();
-    *facts = (bg_file_facts){.device = found.dwVolumeSerialNumber,
+    *facts = (bg_file_facts){.device = file->volume,
                              .inode = (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow,
                              .size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
                              .written = (uint64_t)times.LastWriteTime.QuadPart,

@@ -36,7 +36,11 @@ static bool try_open(const wchar_t *path, open_request how, DWORD creation, bg_f
     HANDLE handle = CreateFileW(path, how.access, BG_SHARE_ALL, how.security, creation,
                                 how.attributes | FILE_FLAG_BACKUP_SEMANTICS, NULL);
     *file = (bg_file){.handle = (intptr_t)handle, .is_open = handle != INVALID_HANDLE_VALUE};
-    return file->is_open || bg_win32_fail();
+    if (!file->is_open)
+        return bg_win32_fail();
+    BY_HANDLE_FILE_INFORMATION found;
+    file->volume = GetFileInformationByHandle(handle, &found) ? found.dwVolumeSerialNumber : 0;
+    return true;
 }
 
 /* Opens folders and devices too. */
@@ -166,10 +170,10 @@ static bool move(const wchar_t *from, const wchar_t *to, DWORD flags) {
     return MoveFileExW(from, to, flags | MOVEFILE_WRITE_THROUGH) || bg_win32_fail();
 }
 
-static bool move_aside_and_replace(const wchar_t *from, const wchar_t *to, const char *to_name) {
+static bool move_aside_and_replace(const wchar_t *from, const wchar_t *to, const char *stem) {
     char aside_name[BG_MAX_PATH];
     bg_wide_path aside;
-    if (!random_name(to_name, ".old-", aside_name) || !bg_win32_widen(aside_name, aside) ||
+    if (!random_name(stem, ".old-", aside_name) || !bg_win32_widen(aside_name, aside) ||
         !move(to, aside, 0))
         return false;
     if (move(from, to, 0)) {
@@ -184,10 +188,12 @@ bool bg_os_rename(const char *from, const char *to, bool replace) {
     bg_wide_path wide_from, wide_to;
     if (!bg_win32_widen(from, wide_from) || !bg_win32_widen(to, wide_to))
         return false;
+    /* A name has at most 255 characters, so a long one has no room for an ending. */
+    const char *stem = wcslen(wcsrchr(wide_to, L'\\')) < 200 ? to : from;
     HANDLE mutex = lock_names();
     bool renamed = (replace && rename_over_open_file(from, wide_to)) ||
                    move(wide_from, wide_to, replace ? MOVEFILE_REPLACE_EXISTING : 0) ||
-                   (replace && errno == EACCES && move_aside_and_replace(wide_from, wide_to, to));
+                   (replace && errno == EACCES && move_aside_and_replace(wide_from, wide_to, stem));
     unlock_names(mutex);
     return renamed;
 }
@@ -211,7 +217,8 @@ bool bg_os_make_folder(const char *path) {
 /* Not every drive can flush a folder, nor may every user. */
 bool bg_os_sync_folder(const char *path) {
     bg_file folder;
-    bool synced = open_any(path, (open_request){GENERIC_WRITE}, &folder) && bg_os_sync(&folder);
+    bool synced = open_any(path, (open_request){GENERIC_WRITE}, &folder) &&
+                  (FlushFileBuffers(bg_win32_handle(&folder)) || bg_win32_fail());
     bg_os_close(&folder);
     return synced || errno == EACCES || errno == ENOTSUP || errno == EINVAL;
 }
