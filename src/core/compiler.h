@@ -9,7 +9,11 @@
 #define BG_NOINLINE __attribute__((noinline))
 #define BG_FLATTEN __attribute__((flatten))
 #define BG_PRAGMA(text) _Pragma(#text)
+#ifdef __OPTIMIZE_SIZE__
+#define BG_UNROLL(times)
+#else
 #define BG_UNROLL(times) BG_PRAGMA(GCC unroll times)
+#endif
 
 /* Makes a typedef a vector of this many bytes. Code that uses it needs an #else in standard C. */
 #define BG_VECTOR(bytes) __attribute__((vector_size(bytes)))
@@ -62,6 +66,12 @@ BG_INLINE unsigned bg_leading_zeros(uint64_t value) {
     return bg_popcount(~value);
 }
 
+#endif
+
+/* The npm package is a download. It leaves out what it would never run: threads, atomic adds and
+ * the portable kernel. */
+#ifndef BG_FOR_JAVASCRIPT
+#define BG_FOR_JAVASCRIPT 0
 #endif
 
 BG_INLINE uint32_t bg_swap32(uint32_t value) { return (uint32_t)(bg_swap64(value) >> 32); }

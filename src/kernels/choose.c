@@ -10,7 +10,9 @@ extern const bg_kernel bg_portable_kernel, bg_avx2_kernel, bg_avx512_kernel, bg_
 
 /* The kernels of this build, slowest first. A CPU that runs one runs those before it. */
 static const bg_kernel *const kernels[] = {
+#if !BG_FOR_JAVASCRIPT
     &bg_portable_kernel,
+#endif
 #if defined(BG_X86_64)
     &bg_avx2_kernel,
     &bg_avx512_kernel,

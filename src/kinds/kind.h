@@ -146,7 +146,7 @@ bg_status bg_require(const bg_filter *filter, bg_ability ability);
 
 /* Whether other threads may be changing the tables during a call. */
 static inline bool bg_is_shared(const bg_filter *filter) {
-    return filter->runtime.concurrent && !filter->lock;
+    return !BG_FOR_JAVASCRIPT && filter->runtime.concurrent && !filter->lock;
 }
 
 /* Each key's nth bg_draw, in `scratch` unless the keys already hold it. */

@@ -34,7 +34,7 @@ static route choose_route(const bg_job *job, unsigned threads) {
         way.loop = bg_run_expanded;
     else if (takes_digests && (bytes || integers) && !stages_pay)
         way.loop = bg_run_blocks;
-    if (threads == 1)
+    if (BG_FOR_JAVASCRIPT || threads == 1)
         return way;
 
     /* A key that can be refused must stop the batch before any later key is added. */
