@@ -6,6 +6,7 @@
 #include "api/stamp.h"
 #include "core/memory.h"
 #include "formats/format.h"
+#include "formats/header.h"
 
 typedef enum ownership { COPY, VIEW, ADOPT } ownership;
 
@@ -113,7 +114,19 @@ static bg_status use_file(bg_filter *filter, const bg_file *file, bg_source sour
     return status;
 }
 
-/* A file of ours fails its checks if sharers came or went while it was read, and is read again. */
+/* Whether sharers came or went while the file was read. The state is looked at first: if they have
+ * left by then, the checksums have changed, and so has the version. */
+static bool raced_with_sharers(const bg_filter *filter, const bg_file *file) {
+    if (filter->format != &bg_native_format)
+        return false;
+    uint32_t flags = 0;
+    bool was_at_rest = filter->kind && !filter->was_in_use;
+    if (was_at_rest && bg_os_read(file, offsetof(bg_header, flags), &flags, sizeof flags) &&
+        bg_is_in_use(flags))
+        return true;
+    return filter->opened.version != bg_file_version(file);
+}
+
 static bg_status from_file(const bg_file *file, const char *path, const bg_options *options,
                            file_reader *reader, bg_filter **result) {
     enum { MOST_TRIES = 1000 };
@@ -122,8 +135,7 @@ static bg_status from_file(const bg_file *file, const char *path, const bg_optio
         bg_filter *filter = *result = NULL;
         BG_TRY(bg_filter_new(source.options, &filter));
         bg_status status = use_file(filter, file, source, reader);
-        bool was_changed = status == BG_DAMAGED && filter->format == &bg_native_format &&
-                           filter->opened.version != bg_file_version(file);
+        bool was_changed = status == BG_DAMAGED && raced_with_sharers(filter, file);
         if (filter->was_in_use) /* no version shows every add of a sharer, so none will match */
             filter->opened.version = 0;
         if (!was_changed || tries == MOST_TRIES)

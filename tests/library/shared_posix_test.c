@@ -1,20 +1,13 @@
 /* The shared filter, with real processes that are killed, stopped and forked. */
-#include "support.h"
+#include "shared_support.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-enum { KEYS = 100000, WORKERS = 4, PAGE = 4096, STATE_OFFSET = 14 };
-
-static const bg_options sized = {.capacity = KEYS, .fp_rate = 1e-4};
+enum { WORKERS = 4, STATE_OFFSET = 14 };
 
 /* What the workers tell the test, in memory that they share with it. */
 static struct report {
@@ -33,31 +26,6 @@ static int start_afresh(void **state) {
     unlink("f");
     alarm(240); /* a process that blocks another would otherwise hang the test */
     return 0;
-}
-
-static bg_filter *share(const bg_options *options) {
-    bg_filter *filter = NULL;
-    assert_ok(bg_share("f", options, &filter));
-    return filter;
-}
-
-static bg_key read_file(void) {
-    struct stat facts;
-    int file = open("f", O_RDONLY);
-    require(file >= 0 && fstat(file, &facts) == 0, "there is no file");
-    void *bytes = malloc((size_t)facts.st_size);
-    assert_int_equal(read(file, bytes, (size_t)facts.st_size), facts.st_size);
-    close(file);
-    return (bg_key){bytes, (size_t)facts.st_size};
-}
-
-static void flip_bit(off_t offset) {
-    int file = open("f", O_RDWR);
-    char byte = 0;
-    assert_int_equal(pread(file, &byte, 1, offset), 1);
-    byte ^= 1;
-    assert_int_equal(pwrite(file, &byte, 1, offset), 1);
-    close(file);
 }
 
 static bool is_at_rest(void) {
@@ -196,18 +164,21 @@ TEST(a_kill_at_any_point_loses_no_add_that_returned) {
     assert_nothing_lost(bg_open);
 }
 
+static pid_t stopped_worker;
+
 TEST(a_stopped_worker_blocks_nobody) {
     uint64_t random = 2;
     pid_t worker = start(come_and_go, 0);
     for (int round = 0; round < 1000; round++) {
         usleep(next_random(&random) % 300);
-        kill(worker, SIGSTOP);
+        kill(stopped_worker = worker, SIGSTOP);
         assert_int_equal(waitpid(worker, NULL, WUNTRACED), worker);
         bg_filter *filter = share(&sized);
         assert_ok(bg_add_u64(filter, key_of(1, report->added[1]++)));
         bg_free(filter);
         assert_nothing_lost(round % 2 ? bg_open : bg_map);
         kill(worker, SIGCONT);
+        stopped_worker = 0;
     }
     report->stop = true;
     assert_ends(worker, 0);
@@ -272,60 +243,6 @@ TEST(a_forked_child_is_a_sharer_until_it_leaves) {
             assert_ends(child, 0);
         assert_ordinary(sized, 2);
     }
-}
-
-/* ---- Power cuts ----
- *
- * The disk holds the file as of its last msync. A cut keeps any subset of the later pages. */
-
-static struct {
-    bg_key synced;
-    uint64_t promised_keys, random;
-    unsigned cuts;
-} disk = {.random = 3};
-
-static void cut_power(void) {
-    bg_key now = read_file();
-    char *left = malloc(now.size);
-    for (int trial = 0; trial < 20; trial++, disk.cuts++) {
-        for (size_t at = 0; at < now.size; at += PAGE) {
-            const char *from = next_random(&disk.random) >> 63 ? now.data : disk.synced.data;
-            memcpy(left + at, from + at, now.size - at < PAGE ? now.size - at : PAGE);
-        }
-        bg_filter *filter = NULL;
-        assert_ok(bg_view(left, now.size, NULL, &filter));
-        assert_holds_range(filter, 0, disk.promised_keys);
-        bg_free(filter);
-    }
-    free(left), free((void *)now.data);
-}
-
-/* The library's calls come here, since it is linked statically. */
-int msync(void *bytes, size_t size, int flags) {
-    if (disk.synced.data) {
-        cut_power();
-        memcpy((void *)disk.synced.data, bytes, size);
-    }
-    return (int)syscall(SYS_msync, bytes, size, flags);
-}
-
-TEST(a_power_cut_keeps_every_key_up_to_the_last_sync) {
-    bg_free(share(&sized));
-    disk.synced = read_file();
-    for (uint64_t keys = 0; keys < 6000; keys += 2000) {
-        bg_filter *filter = share(NULL);
-        add_range(filter, keys, keys + 1000);
-        assert_ok(bg_sync(filter));
-        disk.promised_keys = keys + 1000;
-        add_range(filter, keys + 1000, keys + 2000);
-        cut_power();
-        bg_free(filter);
-        disk.promised_keys = keys + 2000;
-        cut_power();
-    }
-    free((void *)disk.synced.data);
-    disk.synced = (bg_key){0};
-    assert_int_equal(disk.cuts, 3 * 5 * 20);
 }
 
 /* ---- Other users of the file ---- */
@@ -408,23 +325,19 @@ TEST(what_cannot_be_shared_is_refused_by_name) {
     assert_ordinary(sized, 0);
 }
 
-TEST(damage_is_refused_in_the_data_at_rest_and_in_the_header_always) {
-    bg_filter *filter = NULL, *opened = NULL;
-    bg_free(share(&sized));
-    flip_bit(5000);
-    assert_fails(bg_share("f", NULL, &filter), BG_DAMAGED, "checksum");
-    flip_bit(5000);
-
-    filter = share(NULL);
-    for (off_t offset = 13; offset < 192; offset++) {
-        flip_bit(offset);
-        assert_int_not_equal(bg_open("f", NULL, &opened), BG_OK);
-        flip_bit(offset);
-    }
-    bg_free(filter);
+/* So that one failure does not spoil the tests after it. */
+static int end_workers(void **state) {
+    (void)state;
+    report->go = report->stop = true;
+    if (stopped_worker)
+        kill(stopped_worker, SIGKILL);
+    stopped_worker = 0;
+    while (wait(NULL) > 0)
+        continue;
+    return 0;
 }
 
-#define AFRESH(test) cmocka_unit_test_setup(test, start_afresh)
+#define AFRESH(test) cmocka_unit_test_setup_teardown(test, start_afresh, end_workers)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -434,18 +347,11 @@ int main(void) {
         AFRESH(readers_survive_sharers_that_come_and_go),
         AFRESH(a_map_that_is_not_yet_verified_outlasts_sharers),
         AFRESH(a_forked_child_is_a_sharer_until_it_leaves),
-        AFRESH(a_power_cut_keeps_every_key_up_to_the_last_sync),
         AFRESH(nothing_replaces_a_shared_file_and_an_edit_joins_in),
         AFRESH(a_sharer_waits_for_an_edit_and_joins_its_last_file),
         AFRESH(a_sync_tells_that_the_file_was_taken_away),
         AFRESH(what_cannot_be_shared_is_refused_by_name),
-        AFRESH(damage_is_refused_in_the_data_at_rest_and_in_the_header_always),
     };
-    char folder[] = "/dev/shm/bloomgate-XXXXXX"; /* where thousands of syncs take no time */
     report = shared_memory(sizeof *report);
-    if (!mkdtemp(folder) || chdir(folder) != 0)
-        return 77;
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    unlink("f");
-    return failures || rmdir(folder) != 0; /* which fails if a draft was left */
+    return enter_folder() ? leave_folder(cmocka_run_group_tests(tests, NULL, NULL)) : SKIPPED;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -194,6 +195,39 @@ TEST(a_fork_during_a_save_leaves_no_lock) {
     unlink("f"), unlink("old");
 }
 
+static atomic_bool keeps_adding;
+
+static void *add_until_told(void *filter) {
+    for (uint64_t key = 0; keeps_adding; key++)
+        (void)bg_add_u64(filter, key % 100);
+    return NULL;
+}
+
+TEST(a_concurrent_filter_works_in_a_child_that_was_forked_during_an_add) {
+    const char *const kinds[] = {"bloom", "classic", "counting", "scalable"};
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        bg_filter *filter =
+            filled_filter((bg_options){200, .kind = kinds[i], .concurrent = true}, 100);
+        pthread_t adder;
+        keeps_adding = true;
+        assert_int_equal(pthread_create(&adder, NULL, add_until_told, filter), 0);
+        for (int round = 0; round < 20; round++) {
+            pid_t child = fork();
+            if (child == 0) {
+                alarm(60);
+                for (uint64_t key = 0; key < 150; key++)
+                    if (bg_add_u64(filter, key) != BG_OK || !bg_may_contain_u64(filter, key))
+                        _exit(1);
+                _exit(0);
+            }
+            assert_int_equal(status_of(child), 0);
+        }
+        keeps_adding = false;
+        pthread_join(adder, NULL);
+        bg_free(filter);
+    }
+}
+
 /* Wide hashes fill the collector's 64 MiB with 4.2 million keys. */
 TEST(the_spill_file_stays_with_the_parent) {
     enum { SPILLING = 4400000, MORE = 4400000 };
@@ -267,6 +301,7 @@ int main(void) {
         cmocka_unit_test(an_edit_holds_the_lock_through_its_saves),
         cmocka_unit_test(a_forked_child_does_not_keep_the_lock),
         cmocka_unit_test(a_fork_during_a_save_leaves_no_lock),
+        cmocka_unit_test(a_concurrent_filter_works_in_a_child_that_was_forked_during_an_add),
         cmocka_unit_test(the_spill_file_stays_with_the_parent),
         cmocka_unit_test(a_reader_takes_the_options_that_made_the_file_and_no_others),
     };
