@@ -8,11 +8,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import scrapy
+from bloomgate import ExactSet
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.http import Request, TextResponse
-
-from bloomgate import ExactSet
 
 
 class SharedDupeFilter(BaseDupeFilter):

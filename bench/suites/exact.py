@@ -14,9 +14,9 @@ from typing import Any
 
 import lmdb
 import numpy as np
+from bloomgate import ExactSet
 
 from bench import harness
-from bloomgate import ExactSet
 
 WORKERS, BATCH = 4, 1000
 FOLDER = harness.WORK / "seen"
@@ -136,7 +136,9 @@ def _beside_databases(quick: bool) -> harness.Table:
     batched = {"ExactSet": lambda: _exact(True), "SQLite": lambda: _sqlite(True)}
     for size, count, stores in [(1, 400_000, single), (BATCH, 2_000_000, batched)]:
         count //= 5 if quick else 1
-        rounds = [[_race(s, _urls, count, count // 2)[0] for s in stores.values()] for _ in range(3)]
+        rounds = [
+            [_race(s, _urls, count, count // 2)[0] for s in stores.values()] for _ in range(3)
+        ]
         rates = [statistics.median(column) for column in zip(*rounds, strict=True)]
         for name, rate in zip(stores, rates, strict=True):
             table.add(name, size, count, rate, rates[0] / rate)

@@ -2,7 +2,11 @@
 
 #include "os/system.h"
 
-enum { TABLE_OFFSET = 4096, TALLY_OFFSET = TABLE_OFFSET - BG_LINE_BYTES, HUGE_PAGE_BYTES = 2 << 20 };
+enum {
+    TABLE_OFFSET = 4096,
+    TALLY_OFFSET = TABLE_OFFSET - BG_LINE_BYTES,
+    HUGE_PAGE_BYTES = 2 << 20
+};
 
 _Static_assert(sizeof(bg_live_header) <= TALLY_OFFSET, "the header has room");
 

@@ -240,7 +240,7 @@ bg_status bg_slots_drain(bg_slots table, bg_digest_sink *sink, void *context) {
         if (end - start > room) {
             free(sorted);
             room = 2 * (end - start);
-            sorted = malloc(room * sizeof *sorted);
+            sorted = calloc(room, sizeof *sorted);
         }
         status = sorted ? sink(context, sorted, sort_stretch(table, start, end, sorted))
                         : bg_fail(BG_NO_MEMORY, "out of memory");

@@ -145,7 +145,8 @@ static PyObject *exact_describe(exact_handle *self, PyObject *Py_UNUSED(nothing)
     if (!await_work(self))
         return NULL;
     WITHOUT_GIL(&self->base.lock, READING, status = bg_exact_describe(self->set, &info));
-    return succeeded(status) ? Py_BuildValue("Ks", (unsigned long long)info.count, info.keys) : NULL;
+    return succeeded(status) ? Py_BuildValue("Ks", (unsigned long long)info.count, info.keys)
+                             : NULL;
 }
 
 static PyMethodDef methods[] = {

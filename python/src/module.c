@@ -98,7 +98,8 @@ PyMODINIT_FUNC PyInit__core(void) {
         PyModule_AddStringConstant(module, "VERSION", bg_version()) ||
         PyModule_AddIntMacro(module, ADD) || PyModule_AddIntMacro(module, MAY_CONTAIN) ||
         PyModule_AddIntMacro(module, TEST_AND_ADD) || PyModule_AddIntMacro(module, REMOVE) ||
-        PyModule_AddIntMacro(module, COUNT) || PyModule_AddIntMacro(module, HASH) || !add_names(module, "KINDS", bg_kind_name) ||
+        PyModule_AddIntMacro(module, COUNT) || PyModule_AddIntMacro(module, HASH) ||
+        !add_names(module, "KINDS", bg_kind_name) ||
         !add_names(module, "KEY_TYPES", bg_key_type_name) ||
         !add_names(module, "FORMATS", bg_format_name) ||
         !add_names(module, "KERNELS", bg_kernel_name))

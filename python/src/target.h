@@ -31,8 +31,9 @@ struct target {
 };
 
 static inline use use_of(const target *self, operation op) {
-    return self->calls->has_shared_lookups && (op == MAY_CONTAIN || op == COUNT || op == HASH) ? READING
-                                                                                 : WRITING;
+    return self->calls->has_shared_lookups && (op == MAY_CONTAIN || op == COUNT || op == HASH)
+               ? READING
+               : WRITING;
 }
 
 /* The bytes in one key's answer. */

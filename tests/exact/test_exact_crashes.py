@@ -197,7 +197,7 @@ def test_damage_to_an_unsynced_run_is_not_taken_for_a_power_cut(folder, tmp_path
     with ExactSet(folder, memory=MEMORY) as seen:
         seen.update(np.arange(60_000))
         image = shutil.copytree(folder, tmp_path / "image")
-    [path] = image.glob("*.run")
+    path = min(image.glob("*.run"))
     whole = path.read_bytes()
     path.write_bytes(bytes([whole[0] ^ 1]) + whole[1:])
     with pytest.raises(FormatError, match=path.name):

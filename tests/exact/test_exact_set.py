@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import xxhash
-
 from bloomgate import BadKeyError, ExactSet, FormatError, MismatchError
+
 from tools.commands import ROOT
 
 
@@ -131,7 +131,10 @@ def test_damage_is_an_error_and_never_a_wrong_answer(large_set, memory):
         flipped[chance.randrange(512)] ^= 1
         block = chance.choice([flipped, bytes(512), whole[at + 512 : at + 1024]])
         path.write_bytes(whole[:at] + block + whole[at + 512 :])
-        with pytest.raises(FormatError, match=path.name), ExactSet(large_set, memory=memory) as seen:
+        with (
+            pytest.raises(FormatError, match=path.name),
+            ExactSet(large_set, memory=memory) as seen,
+        ):
             for keys in np.array_split(np.arange(1_000_000), 100):
                 assert seen.contains_many(keys).all()
         path.write_bytes(whole)

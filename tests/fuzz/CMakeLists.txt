@@ -24,7 +24,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(exact)
-target_compile_definitions(exact_fuzzer PRIVATE PINNED="${root}/tests/pinned")
+target_compile_definitions(exact_fuzzer PRIVATE TESTS_FOLDER="${root}/tests")
 add_fuzzer(file)
 add_fuzzer(foreign)
 add_fuzzer(keys)

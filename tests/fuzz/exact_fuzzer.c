@@ -150,6 +150,6 @@ void make_seeds(void) {
     put_words(file + MANIFEST_SIZE, &(uint64_t){HOMES}, 1);
     put_words(file + PAGE, (uint64_t[]){1, 2, 3, 4}, 4);
     add_seed((bg_key){&(uint8_t){LIVE}, 1}, (bg_key){file, sizeof file});
-    add_lmdb_seed(PINNED "/state", 16);
-    add_lmdb_seed(PINNED "/state-lmdb-1.0", 24);
+    add_lmdb_seed(TESTS_FOLDER "/pinned/state", 16);
+    add_lmdb_seed(TESTS_FOLDER "/pinned/state-lmdb-1.0", 24);
 }
