@@ -15,8 +15,15 @@ enum { DEFAULT_K = 10, DEPTH = 2, LEAST_WIDTH = 1 << 15, MOST_PARTS = 256 };
 static uint32_t k;
 static const char *key_type, *saved;
 
+static bool hash_keys(void *filter, input_batch *batch) {
+    while (batch->count && bg_hash_many(filter, batch->keys, batch->count, batch->scratch))
+        reject_failed_key(batch); /* the keys before it still need their hashes */
+    return true;
+}
+
 static bool add_keys(void *filter, input_batch *batch) {
-    return bg_add_many(filter, batch->keys, batch->count) == BG_OK || reject_failed_key(batch);
+    return bg_top_add_hashed(filter, batch->keys, batch->scratch, batch->count) == BG_OK ||
+           reject_failed_key(batch);
 }
 
 /* A cell or a field can hold what would otherwise end it. */
@@ -71,7 +78,10 @@ static bg_filter *count_input(input_options input) {
     must(bg_create(&options, &filter), NULL);
     input.asked_of = filter;
     input.keep_empty = !input_takes_values(&input) && strcmp(plan.keys, "bytes") == 0;
-    read_input(&input, (input_handlers){.ordered = add_keys, .context = filter});
+    read_input(&input, (input_handlers){.parallel = hash_keys,
+                                        .ordered = add_keys,
+                                        .context = filter,
+                                        .scratch_per_key = sizeof(bg_hash)});
     return filter;
 }
 

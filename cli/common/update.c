@@ -14,7 +14,7 @@
 
 typedef struct update_state {
     change wanted;
-    bool hashes_ahead; /* some other systems' filters take only whole keys */
+    bool hashes_ahead; /* top-k and some foreign filters take only whole keys */
 } update_state;
 
 static bool hash_batch(void *context, input_batch *batch) {
@@ -66,7 +66,8 @@ static bool apply_batch(void *context, input_batch *batch) {
 
 void apply_input(change wanted, arguments inputs) {
     update_state state = {wanted,
-                          .hashes_ahead = bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK};
+                          .hashes_ahead = !bg_describe(wanted.filter).k &&
+                                          bg_hash_many(wanted.filter, NULL, 0, NULL) == BG_OK};
     must(apply(&state, &(input_batch){0}), wanted.path); /* the kind may lack the operation */
 
     input_options options = inputs_from(inputs);

@@ -5,7 +5,7 @@
  *     bg_top_entry entries[100];
  *     bg_top_list(paths, entries, &count);
  *
- * It takes keys through the usual calls, in any form but hashes. Its counts, bg_count's included,
+ * It takes keys through the usual calls, but not as hashes alone. Its counts, bg_count's included,
  * are estimates: close for frequent keys, and too low for rare ones. The same adds in the same
  * order give the same bytes. On any other kind, the calls here are BG_UNSUPPORTED.
  */
@@ -38,6 +38,10 @@ typedef void bg_top_expelled(void *context, size_t index, bg_key expelled);
 /* Adds keys[i] times[i] times, or once if `times` is NULL. `expelled` may be NULL. */
 BG_API bg_status bg_top_add(bg_filter *filter, const bg_key *keys, size_t count,
                             const uint64_t *times, bg_top_expelled *expelled, void *context);
+
+/* As bg_add_many, for keys that other threads have already put through bg_hash_many. */
+BG_API bg_status bg_top_add_hashed(bg_filter *filter, const bg_key *keys, const bg_hash *hashes,
+                                   size_t count);
 
 /* Makes a filter from the fields of RedisBloom's TopK-TYPE: k, width, depth and decay in `options`,
  * its buckets, its heap, and its k items with the zero byte that ends each. The filter keeps

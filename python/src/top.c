@@ -18,8 +18,9 @@ PyObject *handle_top(handle *self, PyObject *Py_UNUSED(unused)) {
     bool ok = list && await_finished(self, READING);
     bg_top_entry *entries = ok ? PyMem_New(bg_top_entry, bg_describe(self->filter).k + 1) : NULL;
     size_t count = 0;
-    ok = ok && (entries || PyErr_NoMemory()) &&
-         succeeded(bg_top_list(self->filter, entries, &count));
+    if (ok && !entries)
+        PyErr_NoMemory();
+    ok = entries && succeeded(bg_top_list(self->filter, entries, &count));
     for (size_t i = 0; ok && i < 2 * count; i++) {
         const bg_top_entry *entry = &entries[i / 2];
         PyObject *item = i % 2 ? PyLong_FromUnsignedLongLong(entry->count) : entry_key(entry);

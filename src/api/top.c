@@ -75,6 +75,24 @@ bg_status bg_top_add(bg_filter *filter, const bg_key *keys, size_t count, const 
     return bg_is_guarded(filter) ? bg_note_added(filter, count) : BG_OK;
 }
 
+bg_status bg_top_add_hashed(bg_filter *filter, const bg_key *keys, const bg_hash *hashes,
+                            size_t count) {
+    BG_TRY(bg_require(filter, BG_CAN_RANK));
+    BG_TRY(bg_filter_make_writable(filter));
+    bg_stage stage;
+    for (size_t start = 0; start < count; start += BG_STAGE) {
+        stage.hashes.count = bg_min(count - start, BG_STAGE);
+        for (size_t i = 0; i < stage.hashes.count; i++) {
+            stage.low[i] = hashes[start + i].low;
+            stage.high[i] = hashes[start + i].high;
+        }
+        bg_mix_stage(filter, &stage);
+        stage.hashes.unhashed = keys + start;
+        BG_TRY(add_stage(filter, stage.hashes, &(bg_top_adds){.first_index = start}));
+    }
+    return bg_is_guarded(filter) ? bg_note_added(filter, count) : BG_OK;
+}
+
 bg_status bg_top_from_redisbloom(const bg_options *options, bg_key buckets, bg_key heap,
                                  const bg_key *items, bg_filter **filter) {
     *filter = NULL;

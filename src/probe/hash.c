@@ -187,7 +187,7 @@ bg_status bg_hash_stage(const bg_filter *filter, const bg_batch *keys, size_t st
 }
 
 bg_status bg_digest_batch(const bg_filter *filter, const bg_batch *keys, bg_hash *digests) {
-    if (bg_needs_keys(filter->kind))
+    if (filter->kind->hashing == BG_UNHASHED)
         return fail_unhashed(filter);
     bg_stage stage;
     for (size_t start = 0; start < keys->count; start += BG_STAGE) {

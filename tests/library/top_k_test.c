@@ -110,8 +110,11 @@ TEST(the_list_stays_whole_and_depends_only_on_the_order_of_adds) {
     bg_filter *whole = make_top(options), *pieces = make_top(options);
     assert_ok(bg_add_many(whole, keys, COUNT));
     for (size_t i = 0; i < COUNT; i++) {
-        assert_ok(i % 2 ? bg_add(pieces, keys[i].data, keys[i].size)
-                        : bg_top_add(pieces, keys + i, 1, NULL, NULL, NULL));
+        bg_hash hash;
+        assert_ok(bg_hash_many(pieces, keys + i, 1, &hash));
+        assert_ok(i % 3 == 0   ? bg_add(pieces, keys[i].data, keys[i].size)
+                  : i % 3 == 1 ? bg_top_add_hashed(pieces, keys + i, &hash, 1)
+                               : bg_top_add(pieces, keys + i, 1, NULL, NULL, NULL));
         if (i % 500)
             continue;
         bg_key file = exported(pieces);
