@@ -69,6 +69,34 @@ TEST(a_new_file_is_saved_in_its_own_folder_by_every_separator) {
     bg_free(filter);
 }
 
+TEST(sharers_see_each_other_s_keys_and_leave_a_whole_file) {
+    const bg_options options = {.capacity = 1000};
+    bg_filter *first, *second;
+#ifdef __wasi__
+    assert_fails(bg_share("shared.bgf", &options, &first), BG_IO, "upported");
+    skip();
+#endif
+    assert_ok(bg_share("shared.bgf", &options, &first));
+    assert_ok(bg_share("shared.bgf", &options, &second));
+    add_range(first, 0, 100);
+    assert_holds_range(second, 0, 100);
+    assert_ok(bg_sync(first));
+    assert_file_holds("shared.bgf", 100);
+    bg_free(first);
+    add_range(second, 100, 200);
+    bg_free(second);
+
+    /* The last to leave wrote the checksums, so the file is what a save would write. */
+    bg_filter *alone = filled_filter(options, 200);
+    bg_key expected = exported(alone);
+    char *found = malloc(expected.size);
+    bg_file file = opened("shared.bgf", BG_FILE_READ);
+    assert_true(bg_os_read(&file, 0, found, expected.size));
+    assert_memory_equal(found, expected.data, expected.size);
+    bg_os_close(&file);
+    free(found), free((void *)expected.data), bg_free(alone);
+}
+
 TEST(the_clock_counts_from_1970_and_random_bytes_differ) {
     assert_in_range(bg_os_time() / 1000, time(NULL) - 60, time(NULL) + 60);
     uint64_t first = 0, second = 0;
@@ -97,5 +125,6 @@ RUN_TESTS_IN_SCRATCH_FOLDER(
     cmocka_unit_test(a_taken_name_is_replaced_only_on_request),
     cmocka_unit_test(a_temporary_file_takes_large_offsets_and_leaves_nothing),
     cmocka_unit_test(a_new_file_is_saved_in_its_own_folder_by_every_separator),
+    cmocka_unit_test(sharers_see_each_other_s_keys_and_leave_a_whole_file),
     cmocka_unit_test(the_clock_counts_from_1970_and_random_bytes_differ),
     cmocka_unit_test(a_filter_too_large_for_32_bits_is_refused_by_name))

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 
 WARNINGS = ["-Wall", "-Wextra", "-Wno-missing-field-initializers", "-Werror"]
 STANDARD_C = ["-DBG_STANDARD_C", "-std=c11", "-pedantic-errors", "-Wvla"]
+QUICKLY = ["-O0", "-g0", "-fno-sanitize=undefined", "-Dalways_inline=unused"]
 HERE = ROOT / "tests" / "systems"
 
 
@@ -32,7 +33,7 @@ def link(compiler, core, program, *inputs):
 def test_it_compiles_and_links_for(name, core, tmp_path):
     SYSTEMS[name].install_compiler()
     sources = [core / "bloomgate.c", HERE / "embedder.c"]
-    link([*SYSTEMS[name].compiler, "-O0"], core, tmp_path / "a.exe", *sources)
+    link([*SYSTEMS[name].compiler, *QUICKLY], core, tmp_path / "a.exe", *sources)
 
 
 def test_it_compiles_as_standard_c(core):

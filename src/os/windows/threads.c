@@ -18,7 +18,7 @@ bool bg_os_start_thread(bg_thread *thread) {
 }
 
 void bg_os_join_thread(bg_thread *thread) {
-    HANDLE handle = (HANDLE)(uintptr_t)thread->system[0];
+    HANDLE handle = (HANDLE)(uintptr_t)thread->system[0]; /* NOLINT(performance-no-int-to-ptr) */
     WaitForSingleObject(handle, INFINITE);
     CloseHandle(handle);
 }

@@ -16,7 +16,9 @@ enum { BG_SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
 
 typedef wchar_t bg_wide_path[BG_MAX_PATH];
 
-static inline HANDLE bg_win32_handle(const bg_file *file) { return (HANDLE)file->handle; }
+static inline HANDLE bg_win32_handle(const bg_file *file) {
+    return (HANDLE)file->handle; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 static inline OVERLAPPED bg_win32_position(uint64_t offset) {
     return (OVERLAPPED){.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
