@@ -30,7 +30,7 @@
 extern "C" {
 #endif
 
-#define BG_VERSION "0.1.0"
+#define BG_VERSION "0.2.0"
 
 #if !defined(BG_API) && defined(__GNUC__) && !defined(_WIN32)
 #define BG_API __attribute__((visibility("default")))

@@ -7,7 +7,7 @@ enum { KEYS = 700 };
 TEST(no_struct_changes_its_size) {
     if (sizeof(void *) != 8)
         skip();
-    assert_int_equal(sizeof(bg_options), 328);
+    assert_int_equal(sizeof(bg_options), 336);
     assert_int_equal(sizeof(bg_info), 232);
     assert_int_equal(sizeof(bg_table_info), 80);
     assert_int_equal(sizeof(bg_stats), 64);
