@@ -26,7 +26,7 @@ def _command(quick: bool) -> harness.Table:
     source = harness.WORK / f"zipf-{count}.txt"
     if not source.exists():
         source.write_text("\n".join(_zipf(count)) + "\n")
-    pipeline = f"sort {source} | uniq -c | sort -rn | head"
+    pipeline = f"set +o pipefail; sort {source} | uniq -c | sort -rn | head"
     tools = {
         "bloomgate top": f"{harness.COMMAND} top {source}",
         "sort, uniq -c, sort -rn, head": f"export LC_ALL=C.UTF-8; {pipeline}",

@@ -12,8 +12,8 @@ from functools import partial
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any
 
-from bloomgate import _batches, _core, _lists, _keys
-from bloomgate.errors import BadKeyError, CapacityWarning, Error, UnsupportedError
+from bloomgate import _batches, _core, _keys, _lists
+from bloomgate.errors import CapacityWarning, Error
 from bloomgate.records import Info, Keys, Options, ReadOptions, Stats
 
 if TYPE_CHECKING:
