@@ -37,26 +37,36 @@
         assert_in_range(value, expected_, expected_);                                              \
     } while (0)
 
+typedef int test_fixture(void **state);
+
 struct CMUnitTest {
     const char *name;
     void (*run)(void **state);
+    test_fixture *setup, *teardown;
 };
 
 #define cmocka_unit_test(test)                                                                     \
     { #test, test }
-
-typedef int test_fixture(void **state);
+#define cmocka_unit_test_setup_teardown(test, setup, teardown)                                     \
+    { #test, test, setup, teardown }
 
 static const struct CMUnitTest *next_test, *end_of_tests;
-static test_fixture *after_tests;
+static test_fixture *after_test, *after_tests;
+static void *test_state;
+
+static inline void run_fixture(test_fixture *fixture) {
+    if (fixture && fixture(&test_state) != 0)
+        fail_msg("a setup or a teardown failed");
+}
 
 static inline _Noreturn void run_remaining_tests(void) {
-    while (next_test < end_of_tests) {
+    for (run_fixture(after_test); next_test < end_of_tests; run_fixture(after_test)) {
         fprintf(stderr, "[ RUN ] %s\n", next_test->name);
-        (next_test++)->run(NULL);
+        after_test = next_test->teardown;
+        run_fixture(next_test->setup);
+        (next_test++)->run(&test_state);
     }
-    if (after_tests && after_tests(NULL) != 0)
-        fail_msg("the teardown failed");
+    run_fixture(after_tests);
     fputs("[ PASSED ]\n", stderr);
     exit(0);
 }
@@ -70,7 +80,6 @@ static inline _Noreturn void run_remaining_tests(void) {
 static inline int run_tests(const struct CMUnitTest *tests, size_t count, test_fixture *setup,
                             test_fixture *teardown) {
     next_test = tests, end_of_tests = tests + count, after_tests = teardown;
-    if (setup && setup(NULL) != 0)
-        fail_msg("the setup failed");
+    run_fixture(setup);
     run_remaining_tests();
 }
