@@ -1,4 +1,4 @@
-"""Batches of `bloom`, `split-block` and `classic`, beside Boost.Bloom's fastest layout in each cell."""
+"""Batches of `bloom`, `split-block` and `classic`, beside Boost.Bloom's fastest layouts."""
 
 import json
 import statistics

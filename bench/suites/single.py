@@ -1,4 +1,4 @@
-"""One key a call: inlined beside Boost.Bloom, through the library in each kind, and at the shell."""
+"""One key a call: inlined beside Boost.Bloom, through the library, and at the shell."""
 
 import itertools
 

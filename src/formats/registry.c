@@ -4,12 +4,22 @@
 #include <stdio.h>
 
 /* Those of modules/foreign: each one's constant, and its name. */
-#define FOREIGN_FORMATS(X)                                                                         \
-    X(guava, "guava")                                                                              \
-    X(spark, "spark") X(spark_v1, "spark-v1") X(spark_v2, "spark-v2") X(cassandra, "cassandra")    \
-        X(cassandra_l, "cassandra-l") X(cassandra_m, "cassandra-m") X(cassandra_n, "cassandra-n")  \
-            X(dcso, "dcso") X(dcso_gzip, "dcso-gzip") X(redisbloom_bf, "redisbloom-bf")            \
-                X(redisbloom_cf, "redisbloom-cf") X(redisbloom_cms, "redisbloom-cms")
+/* clang-format off */
+#define FOREIGN_FORMATS(X)              \
+    X(guava, "guava")                   \
+    X(spark, "spark")                   \
+    X(spark_v1, "spark-v1")             \
+    X(spark_v2, "spark-v2")             \
+    X(cassandra, "cassandra")           \
+    X(cassandra_l, "cassandra-l")       \
+    X(cassandra_m, "cassandra-m")       \
+    X(cassandra_n, "cassandra-n")       \
+    X(dcso, "dcso")                     \
+    X(dcso_gzip, "dcso-gzip")           \
+    X(redisbloom_bf, "redisbloom-bf")   \
+    X(redisbloom_cf, "redisbloom-cf")   \
+    X(redisbloom_cms, "redisbloom-cms")
+/* clang-format on */
 
 #define DECLARATION(id, name) extern const bg_format bg_##id##_format;
 #define ADDRESS(id, name) &bg_##id##_format,

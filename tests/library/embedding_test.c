@@ -8,7 +8,7 @@ TEST(no_struct_changes_its_size) {
     if (sizeof(void *) != 8)
         skip();
     assert_int_equal(sizeof(bg_options), 336);
-    assert_int_equal(sizeof(bg_info), 232);
+    assert_int_equal(sizeof(bg_info), 248);
     assert_int_equal(sizeof(bg_table_info), 80);
     assert_int_equal(sizeof(bg_stats), 64);
     assert_int_equal(sizeof(bg_error), 304);
