@@ -11,7 +11,7 @@ from tools.commands import ROOT, run
 from tools.redis_servers import Server
 
 OUTSIDE = ROOT / "tests" / "shipping" / "outside"
-HEADER = ROOT / "include" / "bloomgate.h"
+HEADERS = "".join(path.read_text() for path in (ROOT / "include").rglob("*.h"))
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic-errors", "-Werror"]
 
 
@@ -71,8 +71,8 @@ def exported(library, *options):
     return set(run("nm", "-gj", "--defined-only", *options, library).split())
 
 
-def test_the_shared_library_exports_just_what_the_header_declares(prefix):
-    declared = set(re.findall(r"^BG_API [^(]*\b(bg_\w+)\(", HEADER.read_text(), re.MULTILINE))
+def test_the_shared_library_exports_just_what_the_headers_declare(prefix):
+    declared = set(re.findall(r"^BG_API [^(]*\b(bg_\w+)\(", HEADERS, re.MULTILINE))
     assert "bg_create" in declared
     assert exported(only(prefix, "libbloomgate.so"), "--dynamic") == declared
 

@@ -173,7 +173,7 @@ BG_INLINE void locate_group(grid g, bg_hashes keys, const uint64_t *times, uint6
         probe p = probe_for(g, keys, work->first + i);
         work->ids[i] = p.key.id;
         work->fingerprints[i] = p.fingerprint;
-        work->draws[i] = (p.key.id ^ total) * BG_GOLDEN;
+        work->draws[i] = bg_mix(p.key.id + (total * BG_GOLDEN));
         total = bg_add_or_stick(total, times ? times[work->first + i] : 1);
         for (uint64_t row = 0; row < g.depth; row++)
             bg_prefetch(*place++ = next_bucket(g, &p, row));
