@@ -83,8 +83,8 @@ def _memory_in_use(processes: list[Any]) -> float:
 
 def _race(
     open_store: Callable[[], Store], keys: Keys, count: int, distinct: int, weighs: bool = False
-) -> tuple[float, float]:
-    """Calls a second, and the peak memory that the workers gained after they had started."""
+) -> tuple[float, float, float]:
+    """Calls a second, and the peak memory that the workers gained: while all worked, and in all."""
 
     def work(worker: int, start: Barrier, end: Barrier, new: "Synchronized[int]") -> None:
         batches = keys(worker, count // WORKERS)
@@ -106,11 +106,12 @@ def _race(
         process.start()
     while start.n_waiting < WORKERS:
         time.sleep(0.01)
-    peak = idle = _memory_in_use(workers)
+    busy_peak = peak = idle = _memory_in_use(workers)
     start.wait()
     began = time.perf_counter()
     while weighs and end.n_waiting < WORKERS:
         peak = max(peak, _memory_in_use(workers))
+        busy_peak = busy_peak if end.n_waiting else peak
         time.sleep(0.1)
     end.wait()
     seconds = time.perf_counter() - began
@@ -119,7 +120,7 @@ def _race(
     shutil.rmtree(FOLDER)
     if new.value != distinct:
         raise RuntimeError(f"{new.value} keys were new, of {distinct}")
-    return count / seconds, peak - idle
+    return count / seconds, busy_peak - idle, peak - idle
 
 
 def _beside_databases(quick: bool) -> harness.Table:
@@ -149,14 +150,15 @@ def _under_a_cap(quick: bool) -> harness.Table:
     small, cap = (1_000_000, 26) if quick else (10_000_000, 256)
     table = harness.Table(
         f"Distinct integers from four workers, in batches of {BATCH:,}, under a cap of {cap} MiB",
-        ["Keys", "Keys a second", "Share of the first rate", "Peak MiB, mapped files included"],
-        note="Target: within the cap, at half the first rate or more. Memory has a run of its own.",
+        ["Keys", "Keys a second", "Share of the first rate", "Peak MiB", "Once some are idle"],
+        note="Target: within the cap, at half the first rate or more. Memory has a run of its own, "
+        "and includes mapped files. A worker that has finished keeps its last table mapped.",
     )
     rates = []
     for count in (small, 10 * small):
         race = lambda: _exact(True, cap << 20), _ids, count, count  # noqa: E731
         rates.append(_race(*race)[0])
-        table.add(count, rates[-1], rates[-1] / rates[0], _race(*race, weighs=True)[1])
+        table.add(count, rates[-1], rates[-1] / rates[0], *_race(*race, weighs=True)[1:])
     return table
 
 
