@@ -1,6 +1,6 @@
 /* The bodies of the hot loops, for llvm-mca. Each handles eight keys, and has no branch. Compile it
  * to assembly, with KERNEL as the path of a kernel's file. */
-#include KERNEL
+#include KERNEL // NOLINT(bugprone-suspicious-include): the loops are static
 
 #define KEPT __attribute__((used))
 
