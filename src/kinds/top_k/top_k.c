@@ -217,20 +217,43 @@ static bg_status list_key(bg_filter *filter, const bg_top_key *key, uint32_t est
     return BG_OK;
 }
 
-/* If a key finds no room in the list, the group is cut short there, and its buckets put back. */
+/* The keys from `first` on that reach this count. A branch for each could not be predicted. */
+static size_t select_reaching(const group *work, size_t first, uint32_t least, uint8_t *chosen) {
+    size_t count = 0;
+    for (size_t i = first; i < work->count; i++) {
+        chosen[count] = (uint8_t)i;
+        count += work->estimates[i] >= least;
+    }
+    return count;
+}
+
+/* Drops the keys from `count` on, and puts their buckets back. */
+static void cut_group(group *work, size_t count, uint64_t depth) {
+    for (size_t at = work->count * depth; at-- > count * depth;)
+        bg_store64(work->places[at], work->before[at]);
+    work->count = count;
+}
+
+/* If a key finds no room in the list, the group ends there. */
 static bg_status list_group(bg_filter *filter, grid g, bg_hashes keys, const bg_top_adds *adds,
                             group *work) {
-    for (size_t i = 0; i < work->count; i++) {
+    uint8_t chosen[GROUP_KEYS];
+    uint32_t least = bg_top_count_at(filter, 0);
+    for (size_t next = 0, count = select_reaching(work, 0, least, chosen); next < count;) {
+        size_t i = chosen[next++];
         if (work->estimates[i] < bg_top_count_at(filter, 0))
             continue;
         bg_top_key key = given_key(keys, work->first + i, work->ids[i], g.is_imported);
         bg_status status = list_key(filter, &key, work->estimates[i], adds, work->first + i);
-        if (status == BG_OK)
-            continue;
-        for (size_t at = work->count * g.depth; at-- > i * g.depth;)
-            bg_store64(work->places[at], work->before[at]);
-        work->count = i;
-        return bg_fail_at(status, work->first + i);
+        if (status != BG_OK) {
+            cut_group(work, i, g.depth);
+            return bg_fail_at(status, work->first + i);
+        }
+        if (bg_top_count_at(filter, 0) <
+            least) { /* the least count fell, so more keys may reach it */
+            least = bg_top_count_at(filter, 0);
+            count = next + select_reaching(work, i + 1, least, chosen + next);
+        }
     }
     return BG_OK;
 }
