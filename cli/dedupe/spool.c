@@ -60,7 +60,7 @@ static void flush(spool *held) {
     held->size = 0;
 }
 
-void spool_write(spool *held, const void *bytes, size_t size) {
+void spool_write_across(spool *held, const void *bytes, size_t size) {
     const char *from = bytes;
     for (size_t room; size > (room = held->capacity - held->size); size -= room, from += room) {
         memcpy(held->bytes + held->size, from, room);
@@ -92,7 +92,7 @@ const char *spool_take(spool *held, size_t *size) {
     return held->bytes + held->at - *size;
 }
 
-bool spool_read(spool *held, void *bytes, size_t size) {
+bool spool_read_across(spool *held, void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         size_t taken = size - done;
         const char *from = spool_take(held, &taken);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef struct spool {
     char *bytes;
@@ -18,7 +19,18 @@ void free_pages(void *pages, size_t size);
 spool spool_open(size_t memory);
 void spool_close(spool *held);
 
-void spool_write(spool *held, const void *bytes, size_t size);
+/* The rare cases of the two inline calls: the bytes run past the end of the buffer. */
+void spool_write_across(spool *held, const void *bytes, size_t size);
+bool spool_read_across(spool *held, void *bytes, size_t size);
+
+static inline void spool_write(spool *held, const void *bytes, size_t size) {
+    if (size > held->capacity - held->size) {
+        spool_write_across(held, bytes, size);
+        return;
+    }
+    memcpy(held->bytes + held->size, bytes, size);
+    held->size += size;
+}
 
 /* Ends the writing. */
 void spool_rewind(spool *held);
@@ -28,4 +40,10 @@ void spool_rewind(spool *held);
 const char *spool_take(spool *held, size_t *size);
 
 /* False at the end. */
-bool spool_read(spool *held, void *bytes, size_t size);
+static inline bool spool_read(spool *held, void *bytes, size_t size) {
+    if (size > held->size - held->at)
+        return spool_read_across(held, bytes, size);
+    memcpy(bytes, held->bytes + held->at, size);
+    held->at += size;
+    return true;
+}
