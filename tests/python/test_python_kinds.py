@@ -239,6 +239,8 @@ def test_most_common_takes_every_kind_of_input(form, convert):
     top = Filter(kind="top-k", k=20)
     top.update(form(keys))
     assert top.most_common(10) == Counter(keys).most_common(10)
+
+
 def test_a_figure_that_cannot_be_known_is_nan():
     tiny = Filter.build(["a"], 1e-9, format="guava", keys="bytes")
     assert math.isnan(tiny.stats().current_fp_rate) and math.isnan(tiny.rate_at(1))
