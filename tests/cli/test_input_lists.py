@@ -1,6 +1,7 @@
 """Blocklists and lists of password hashes, as they are published."""
 
 import hashlib
+import os
 import subprocess
 
 import pytest
@@ -26,6 +27,7 @@ def test_a_blocklist_without_a_key_type_is_refused_with_both_ways_out(reader):
     assert reader.expect([b"# ads", b"0.0.0.0 a.example"], hosts) == ""
 
 
+@pytest.mark.skipif("BLOOMGATE_SANITIZER" in os.environ, reason="it takes memory too")
 def test_a_huge_hosts_line_takes_little_more_than_its_size(reader, build_dir, tmp_path):
     line = b"0.0.0.0 first.example" + b" a" * 2_000_000 + b" last.example\n"
     path, made = reader.write(line), tmp_path / "made.bgf"
