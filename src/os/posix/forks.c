@@ -54,8 +54,10 @@ static void after_fork_in_child(void) {
     while (descriptor_count)
         close(descriptors[--descriptor_count]);
     pthread_mutex_unlock(&globals_mutex);
-    for (listed_lock *each = rwlocks; each; each = each->next)
-        reset_rwlock(&each->lock);
+    for (listed_lock *each = rwlocks; each; each = each->next) {
+        pthread_rwlock_unlock(&each->lock);
+        reset_rwlock(&each->lock); /* it still counts the parent's other readers */
+    }
     pthread_mutex_unlock(&rwlocks_mutex);
 }
 
