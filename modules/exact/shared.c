@@ -131,13 +131,13 @@ static bg_status build_filter(bg_shared *set, uint64_t id) {
 }
 
 /* The table follows the pace of adds, so that a set that is often synced keeps a small one. It gets
- * half of the room, since it starts to fill while slower processes still map the last one. */
+ * a third of the room, since slower processes still map the last one, and each has buffers. */
 static uint64_t next_homes(const bg_shared *set, uint64_t flushed) {
     bg_run_filter filter = set->filter_id
                                ? set->store.filter
                                : bg_plan_filter(bg_store_count(&set->store), set->memory);
     uint64_t room = bg_table_memory(set->memory, &filter);
-    room = bg_min((room - bg_min(room, mapped_size(set))) / 2, MAX_TABLE_BYTES);
+    room = bg_min((room - bg_min(room, mapped_size(set))) / 3, MAX_TABLE_BYTES);
     uint64_t wanted = bg_max(flushed * TABLE_GROWTH, set->live.header.homes / 2);
     return bg_max(bg_min(wanted + BG_TABLE_OVERHANG, room / sizeof(bg_digest)),
                   MIN_HOMES + BG_TABLE_OVERHANG) -
