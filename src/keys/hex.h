@@ -43,6 +43,7 @@ BG_INLINE bool bg_decode_hex(const uint8_t *digits, size_t size, uint8_t *bytes)
     if (size < 8) {
         uint8_t padded[16];
         uint8_t decoded[8];
+        size %= 8; /* or an unoptimised build warns of sizes that never come here */
         memset(padded, '0', sizeof padded);
         memcpy(padded, digits, 2 * size);
         bool valid = bg_decode_16_digits(padded, decoded);
