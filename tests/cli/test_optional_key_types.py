@@ -26,7 +26,7 @@ def test_such_a_build_refuses_those_types_by_name(bloomgate, tmp_path):
     command = tmp_path / "cli" / "bloomgate"
     assert b"libmd" not in subprocess.check_output(["ldd", command])
     for keys in ["domain", "url", "sha1", "ntlm"]:
-        bloomgate("build", "-o", tmp_path / "f.bgf", "-n", "10", "--keys", keys)
+        bloomgate("build", "-o", tmp_path / "f.bgf", "-n", "10", "--keys", keys, "--force")
         result = subprocess.run([command, "info", tmp_path / "f.bgf"], capture_output=True)
         assert result.returncode == 2
         assert f"leaves out '{keys}'".encode() in result.stderr

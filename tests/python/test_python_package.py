@@ -83,7 +83,9 @@ def test_a_wheel_from_a_git_url_needs_no_system_library(tmp_path):
     python = new_python(tmp_path / "venv")
     run(python, "-m", "pip", "wheel", "--no-cache-dir", "-w", tmp_path, f"git+file://{ROOT}")
     run(python, "-m", "pip", "install", "--no-index", *tmp_path.glob("bloomgate-*.whl"))
-    bare = run(python, "-c", "import math; print(open('/proc/self/maps').read())", cwd=tmp_path)
+    bare = run(
+        python, "-c", "import math, uuid; print(open('/proc/self/maps').read())", cwd=tmp_path
+    )
     loaded = run(python, "-c", USES_EVERY_LIBRARY, cwd=tmp_path)
     added = mapped_libraries(loaded) - mapped_libraries(bare)
     assert any("libmd" in path for path in added)
